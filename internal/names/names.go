@@ -1,0 +1,102 @@
+// Package names holds the rules for what people name in ICE. Its errors are refusals.
+package names
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/ice-develop/ice/internal/refusal"
+)
+
+const (
+	maxKey    = 63
+	maxPerson = 254 // the longest e-mail address
+)
+
+// IsKey reports whether s can name a tenant, an app or an alias.
+func IsKey(s string) bool {
+	if s == "" || len(s) > maxKey || s[0] == '-' {
+		return false
+	}
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-'
+	})
+}
+
+// CheckKey refuses s unless IsKey; what says which name it is.
+func CheckKey(what, s string) error {
+	if !IsKey(s) {
+		return refusal.BadRequest.Errorf(
+			"%s %.80q is not valid: use 1 to %d of a-z, 0-9 and -, starting with a letter or digit", what, s, maxKey)
+	}
+	return nil
+}
+
+// CheckApp refuses anything but "owner/name".
+func CheckApp(app string) error {
+	if owner, name := SplitApp(app); !IsKey(owner) || !IsKey(name) {
+		return refusal.BadRequest.Errorf("%.140q is not an app: write OWNER/APP, such as demo/helpdesk", app)
+	}
+	return nil
+}
+
+// SplitApp splits "owner/name".
+func SplitApp(app string) (owner, name string) {
+	owner, name, _ = strings.Cut(app, "/")
+	return owner, name
+}
+
+// Version writes "owner/name@N".
+func Version(app string, number int32) string {
+	return app + "@" + strconv.Itoa(int(number))
+}
+
+// CheckSubject refuses a member's or group's name that is empty, padded, or holds invisible characters.
+func CheckSubject(what, name string) error {
+	invisible := func(r rune) bool { return !unicode.IsPrint(r) }
+	if name == "" || len(name) > maxPerson || name != strings.TrimSpace(name) || strings.ContainsFunc(name, invisible) {
+		return refusal.BadRequest.Errorf(
+			"%s name %.80q is not valid: use 1 to %d bytes of visible text, with no space at either end", what, name, maxPerson)
+	}
+	return nil
+}
+
+// Fold is the form in which members' and groups' names are compared and sorted.
+func Fold(name string) string {
+	return strings.ToLower(norm.NFC.String(name))
+}
+
+// CheckText refuses free text that is too long, or holds a control character other than a line break or tab.
+func CheckText(what, text string, limit int) error {
+	if utf8.RuneCountInString(text) > limit {
+		return refusal.BadRequest.Errorf("the %s is longer than %d characters", what, limit)
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\n\r\t", r) }) {
+		return refusal.BadRequest.Errorf("the %s holds a control character", what)
+	}
+	return nil
+}
+
+// Quote writes a name as one word of a shell command that people may copy.
+func Quote(name string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("@%+=:,./_-", r)
+	}
+	if name != "" && !strings.ContainsFunc(name, special) {
+		return name
+	}
+	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+}
+
+// Some joins the first few of a list, for a sentence.
+func Some(items []string) string {
+	const shown = 10
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return strings.Join(items[:shown], ", ") + " and " + strconv.Itoa(len(items)-shown) + " more"
+}

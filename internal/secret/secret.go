@@ -1,0 +1,36 @@
+// Package secret defines the form of keys and session tokens: ice_KIND_TENANT_ID_RANDOM.
+// The prefix lets secret scanners recognise one, and lets the server find its hash.
+package secret
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"strings"
+
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// NewID returns 16 random characters (80 bits), to name a key, a member or a request.
+func NewID() string {
+	return strings.ToLower(rand.Text()[:16])
+}
+
+// New makes the secret of a key.
+func New(kind icev1.KeyKind, tenant, id string) string {
+	return strings.Join([]string{"ice", icev1.Word(kind), tenant, id, rand.Text()}, "_")
+}
+
+// Parse reads the tenant and key ID that a secret claims. It proves nothing.
+func Parse(secret string) (tenant, id string, ok bool) {
+	parts := strings.SplitN(secret, "_", 5)
+	if len(parts) != 5 || parts[0] != "ice" || !names.IsKey(parts[2]) {
+		return "", "", false
+	}
+	return parts[2], parts[3], true
+}
+
+// Hash is all that is stored of a secret. A fast hash is enough, as a secret has 128 random bits.
+func Hash(secret string) [sha256.Size]byte {
+	return sha256.Sum256([]byte(secret))
+}
