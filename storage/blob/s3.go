@@ -1,0 +1,145 @@
+package blob
+
+import (
+	"bytes"
+	"context"
+	"crypto/md5"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"path"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+)
+
+// An operation, with its retries, gets defaultPatience plus the time its bytes take at slowestRate.
+const (
+	defaultPatience = 6 * time.Second
+	slowestRate     = 512 << 10 // bytes a second
+)
+
+var errTooSlow = errors.New("S3 did not answer in time")
+
+// S3 is a Store in a bucket of any S3-compatible service.
+type S3 struct {
+	client   *minio.Core
+	bucket   string
+	prefix   string
+	patience time.Duration
+}
+
+// OpenS3 fails when S3 says that the configuration is wrong. When S3 gives no answer it only
+// logs a warning, because deciding access needs no blob.
+func OpenS3(ctx context.Context, config S3Config) (*S3, error) {
+	client, err := config.Client()
+	if err != nil {
+		return nil, err
+	}
+	s := &S3{client: client, bucket: config.Bucket, prefix: config.keyPrefix(), patience: defaultPatience}
+	_, err = s.Get(ctx, probeKey)
+	switch {
+	case err == nil || errors.Is(err, ErrNotFound):
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errorCode(err) == minio.NoSuchBucket:
+		return nil, fmt.Errorf("the S3 bucket %q does not exist at %s: create it first", config.Bucket, config.Endpoint)
+	case isMisconfigured(err):
+		return nil, fmt.Errorf("cannot use the S3 bucket %q at %s: check the endpoint, the region and the keys, "+
+			"which need s3:GetObject, s3:PutObject, s3:DeleteObject and s3:ListBucket (%w)", config.Bucket, config.Endpoint, err)
+	default:
+		slog.WarnContext(ctx, "S3 is unreachable; catalogs cannot be stored or read until it answers", "error", err)
+	}
+	return s, nil
+}
+
+// Put implements Store, in a single request whose checksums S3 verifies.
+func (s *S3) Put(ctx context.Context, key string, data []byte) error {
+	if err := checkPut(key, data); err != nil {
+		return err
+	}
+	size := int64(len(data))
+	ctx, cancel := context.WithTimeoutCause(ctx, s.timeFor(size), errTooSlow)
+	defer cancel()
+	// Buckets with object lock insist on the MD5. DisableContentSha256 only turns off chunked
+	// signing: the signature covers the SHA-256 given here.
+	md5Sum, sha256Sum := md5.Sum(data), sha256.Sum256(data)
+	_, err := s.client.PutObject(ctx, s.bucket, s.object(key), bytes.NewReader(data), size,
+		base64.StdEncoding.EncodeToString(md5Sum[:]), hex.EncodeToString(sha256Sum[:]),
+		minio.PutObjectOptions{DisableContentSha256: true})
+	return describe(ctx, "writing", key, err)
+}
+
+// Get implements Store.
+func (s *S3) Get(ctx context.Context, key string) ([]byte, error) {
+	if err := checkKey(key); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	deadline := time.AfterFunc(s.patience, func() { cancel(errTooSlow) })
+	defer deadline.Stop()
+
+	body, info, _, err := s.client.GetObject(ctx, s.bucket, s.object(key), minio.GetObjectOptions{})
+	if errorCode(err) == minio.NoSuchKey {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return nil, describe(ctx, "reading", key, err)
+	}
+	defer body.Close()
+	deadline.Reset(s.timeFor(info.Size))
+	data, err := readObject(body, info.Size)
+	return data, describe(ctx, "reading", key, err)
+}
+
+// Delete implements Store.
+func (s *S3) Delete(ctx context.Context, key string) error {
+	if err := checkKey(key); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, s.patience, errTooSlow)
+	defer cancel()
+	err := s.client.RemoveObject(ctx, s.bucket, s.object(key), minio.RemoveObjectOptions{})
+	if errorCode(err) == minio.NoSuchKey {
+		return nil
+	}
+	return describe(ctx, "deleting", key, err)
+}
+
+func (s *S3) object(key string) string { return path.Join(s.prefix, key) }
+
+func (s *S3) timeFor(size int64) time.Duration {
+	return s.patience + time.Duration(size/slowestRate)*time.Second
+}
+
+// describe keeps this package's own deadline from looking like the caller's cancellation.
+func describe(ctx context.Context, action, key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return fmt.Errorf("%s %s in S3: %w", action, key, err)
+}
+
+func errorCode(err error) string {
+	response, _ := errors.AsType[minio.ErrorResponse](err)
+	return response.Code
+}
+
+// isMisconfigured reports whether waiting cannot mend err.
+func isMisconfigured(err error) bool {
+	if response, ok := errors.AsType[minio.ErrorResponse](err); ok {
+		status := response.StatusCode
+		return status < http.StatusInternalServerError && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
+}

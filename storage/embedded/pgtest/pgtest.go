@@ -1,0 +1,73 @@
+// Package pgtest gives each test its own database on one real PostgreSQL per test binary.
+package pgtest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/ice-develop/ice/storage/embedded"
+)
+
+var (
+	// dir is set by Main, and server by the first test that needs it.
+	dir    string
+	server *embedded.Postgres
+
+	start = sync.OnceValue(func() (err error) {
+		if dir == "" {
+			return errors.New("TestMain must call pgtest.Main")
+		}
+		server, err = embedded.Start(context.Background(), dir)
+		return err
+	})
+)
+
+// Main runs the tests and returns their exit code, then stops and removes PostgreSQL if one of them used it:
+//
+//	func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+func Main(m *testing.M) int {
+	var err error
+	if dir, err = os.MkdirTemp("", "ice-pgtest-"); err != nil {
+		fmt.Fprintln(os.Stderr, "pgtest:", err)
+		return 1
+	}
+	code := m.Run()
+	if server != nil {
+		err = server.Stop()
+	}
+	if err = errors.Join(err, os.RemoveAll(dir)); err != nil {
+		fmt.Fprintln(os.Stderr, "pgtest:", err)
+		return 1
+	}
+	return code
+}
+
+// Database returns a new, empty database.
+func Database(t testing.TB) embedded.Database {
+	t.Helper()
+	if err := start(); err != nil {
+		t.Fatalf("starting PostgreSQL: %v", err)
+	}
+	database, err := server.Database(t.Context(), "test_"+strings.ToLower(rand.Text()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return database
+}
+
+// SuperuserURL connects as the superuser to a database that Database returned.
+func SuperuserURL(t testing.TB, database embedded.Database) string {
+	t.Helper()
+	owner, err := url.Parse(database.OwnerURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return server.SuperuserURL(strings.TrimPrefix(owner.Path, "/"))
+}

@@ -1,0 +1,39 @@
+package pgtest_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/ice-develop/ice/storage/embedded/pgtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+func TestEachDatabaseIsEmptyAndOpenToTheSuperuser(t *testing.T) {
+	for range 2 {
+		database := pgtest.Database(t)
+		run(t, database.OwnerURL, `CREATE TABLE notes (body text)`)
+		run(t, pgtest.SuperuserURL(t, database), `INSERT INTO notes SELECT rolname FROM pg_authid`)
+	}
+}
+
+func BenchmarkDatabase(b *testing.B) {
+	pgtest.Database(b)
+	for b.Loop() {
+		pgtest.Database(b)
+	}
+}
+
+func run(t *testing.T, url, sql string) {
+	t.Helper()
+	conn, err := pgx.Connect(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	if _, err := conn.Exec(t.Context(), sql); err != nil {
+		t.Fatal(err)
+	}
+}
