@@ -59,6 +59,9 @@ func OpenHome() (*Home, error) {
 	return &Home{filepath.Join(config, "ice")}, nil
 }
 
+// Dir is the directory, which may not exist yet.
+func (h *Home) Dir() string { return h.dir }
+
 // SaveKey stores an API key for later logins, and makes its server their default.
 func (h *Home) SaveKey(server, tenant, secret string) error {
 	return h.update(func(c *credentials) {
@@ -135,6 +138,5 @@ func (h *Home) update(change func(*credentials)) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(h.file(), append(data, '\n'), 0o600,
-		renameio.IgnoreUmask(), renameio.WithTempDir(h.dir), renameio.WithStaticPermissions(0o600))
+	return renameio.WriteFile(h.file(), append(data, '\n'), 0o600, renameio.WithTempDir(h.dir))
 }

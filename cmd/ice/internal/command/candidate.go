@@ -1,0 +1,128 @@
+package command
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func candidateList() *cobra.Command {
+	request := &icev1.ListCandidatesRequest{}
+	return cli.Verb{
+		Name:    "list",
+		Short:   "List candidates, newest first",
+		Long:    "With a session of tenant ice you see every tenant's, and else your own tenant's. -q prints whole IDs.",
+		Example: "ice candidate list\nice candidate list demo/helpdesk -q",
+		Args:    []cli.Arg{cli.Optional(appArg(&request.App, syncedApps))},
+		As:      cli.WidestView,
+		Run: func(ctx context.Context, c *cli.Call) error {
+			all, err := cli.All(ctx, c.API.ListCandidates, request)
+			if err != nil {
+				return err
+			}
+			c.Result(all, cli.Map(all.GetCandidates(), (*icev1.Candidate).GetId)...)
+			c.Table("ID,APP,RELEASE,TOOLS,VERSION,SYNCED,BY", cli.Map(all.GetCandidates(), func(one *icev1.Candidate) []string {
+				return []string{
+					cli.ShortID(one.GetId()), one.GetManifest().GetApp(), cli.List(one.GetManifest().GetRelease()),
+					cli.Number(one.GetToolCount()), versionCell(one.GetVersion()), cli.Time(one.GetSyncTime()), one.GetSyncedBy(),
+				}
+			}))
+			if len(all.GetCandidates()) == 0 {
+				c.Sayf("There are no candidates in %s mode.", mode(c))
+				c.HandOver("A developer makes one with", "waid", "app", "sync", "--in", "DIR")
+			}
+			return nil
+		},
+	}.Command()
+}
+
+func candidateShow() *cobra.Command {
+	request := &icev1.GetCandidateRequest{}
+	return cli.Verb{
+		Name:    "show",
+		Short:   "Show a candidate and its tools",
+		Long:    "A unique prefix of the ID will do. `ice candidate catalog` prints the tools in full.",
+		Example: "ice candidate show 3f9a1c",
+		Args:    []cli.Arg{candidateArg(&request.Id)},
+		As:      cli.WidestView,
+		Run: func(ctx context.Context, c *cli.Call) error {
+			response, err := c.API.GetCandidate(ctx, request)
+			if err != nil {
+				return err
+			}
+			id := response.GetCandidate().GetId()
+			all, err := cli.All(ctx, c.API.ListCandidateTools, &icev1.ListCandidateToolsRequest{Id: id})
+			if err != nil {
+				return err
+			}
+			c.Results([]proto.Message{response, all}, id)
+			showCandidate(c, response.GetCandidate(), all.GetTools())
+			return nil
+		},
+	}.Command()
+}
+
+func showCandidate(c *cli.Call, candidate *icev1.Candidate, tools []*icev1.Tool) {
+	manifest := candidate.GetManifest()
+	if candidate.GetVersion() == 0 {
+		c.Sayf("A candidate of %s, not published.", manifest.GetApp())
+	} else {
+		c.Sayf("A candidate of %s, published as %s.", manifest.GetApp(), names.Version(manifest.GetApp(), candidate.GetVersion()))
+	}
+	c.Fields(append(manifestFields(candidate.GetId(), manifest),
+		"Synced", cli.Time(candidate.GetSyncTime())+" by "+candidate.GetSyncedBy(),
+		"Commit", candidate.GetGitCommit(),
+	)...)
+	toolTable(c, tools)
+	if candidate.GetVersion() == 0 {
+		c.HandOver("Next, an ICE admin publishes it", "ice", "publish", cli.ShortID(candidate.GetId()))
+	}
+}
+
+func candidateCatalog() *cobra.Command {
+	request := &icev1.ListCandidateToolsRequest{}
+	return cli.Verb{
+		Name:    "catalog",
+		Short:   `Print a candidate's tool definitions as {"tools":[…]}`,
+		Example: "ice candidate catalog 3f9a1c > tools.json",
+		Args:    []cli.Arg{candidateArg(&request.Id)},
+		As:      cli.WidestView,
+		Run: func(ctx context.Context, c *cli.Call) error {
+			all, err := cli.All(ctx, c.API.ListCandidateTools, request)
+			if err == nil {
+				definitions := cli.Map(all.GetTools(), (*icev1.Tool).GetDefinition)
+				c.Document("{\"tools\":[\n" + strings.Join(definitions, ",\n") + "\n]}")
+			}
+			return err
+		},
+	}.Command()
+}
+
+func manifestFields(candidateID string, manifest *icev1.Manifest) []string {
+	return []string{
+		"Candidate", candidateID,
+		"Kind", icev1.Word(manifest.GetKind()),
+		"Mode", icev1.Word(manifest.GetMode()),
+		"URL", manifest.GetUrl(),
+		"Release", manifest.GetRelease(),
+		"Catalog", manifest.GetCatalogDigest(),
+	}
+}
+
+func versionCell(number int32) string {
+	if number == 0 {
+		return "-"
+	}
+	return cli.Number(number)
+}
+
+func mode(c *cli.Call) string {
+	_, env := c.Where()
+	return icev1.Word(env.Mode())
+}

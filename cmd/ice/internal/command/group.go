@@ -1,0 +1,95 @@
+package command
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/ice-develop/ice/internal/cli"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func groupAdd() *cobra.Command {
+	request := &icev1.AddGroupMembersRequest{}
+	return cli.Verb{
+		Name:    "add",
+		Short:   "Add members to a group, which is created if it is new",
+		Example: "ice group add support first@acme.example second@acme.example",
+		Args:    []cli.Arg{cli.Text("GROUP", &request.Group, groupNames), cli.Texts("NAME", &request.Members, memberNames)},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			response, err := c.API.AddGroupMembers(ctx, request)
+			if err != nil {
+				return err
+			}
+			showGroup(c, response, response.GetGroup())
+			c.Next("To grant it tools", "ice", "grant", "OWNER/APP@N", "--to", "group:"+response.GetGroup().GetName(), "--all-tools")
+			return nil
+		},
+	}.Command()
+}
+
+func groupRemove() *cobra.Command {
+	request := &icev1.RemoveGroupMembersRequest{}
+	return cli.Verb{
+		Name:    "remove",
+		Short:   "Take members out of a group",
+		Example: "ice group remove support first@acme.example",
+		Args:    []cli.Arg{cli.Text("GROUP", &request.Group, groupNames), cli.Texts("NAME", &request.Members, memberNames)},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			response, err := c.API.RemoveGroupMembers(ctx, request)
+			if err == nil {
+				showGroup(c, response, response.GetGroup())
+			}
+			return err
+		},
+	}.Command()
+}
+
+func groupDelete() *cobra.Command {
+	request := &icev1.DeleteGroupRequest{}
+	return cli.Verb{
+		Name:    "delete",
+		Short:   "Delete a group with its grants",
+		Example: "ice group delete support",
+		Args:    []cli.Arg{cli.Text("GROUP", &request.Group, groupNames)},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			response, err := c.API.DeleteGroup(ctx, request)
+			if err != nil {
+				return err
+			}
+			c.Result(response)
+			c.Sayf("Deleted group %s. Its grants have ended.", request.GetGroup())
+			return nil
+		},
+	}.Command()
+}
+
+func groupList() *cobra.Command {
+	return cli.Verb{
+		Name:    "list",
+		Short:   "List groups",
+		Long:    "`ice member list` shows who is in each.",
+		Example: "ice group list",
+		Run: func(ctx context.Context, c *cli.Call) error {
+			all, err := cli.All(ctx, c.API.ListGroups, &icev1.ListGroupsRequest{})
+			if err != nil {
+				return err
+			}
+			c.Result(all, cli.Map(all.GetGroups(), (*icev1.Group).GetName)...)
+			c.Table("GROUP,MEMBERS", cli.Map(all.GetGroups(), func(g *icev1.Group) []string {
+				return []string{g.GetName(), cli.Number(g.GetMemberCount())}
+			}))
+			if len(all.GetGroups()) == 0 {
+				c.Sayf("There are no groups.")
+				c.Next("To create one", "ice", "group", "add", "GROUP", "NAME")
+			}
+			return nil
+		},
+	}.Command()
+}
+
+func showGroup(c *cli.Call, response proto.Message, group *icev1.Group) {
+	c.Result(response, group.GetName())
+	c.Sayf("Group %s now has %s.", group.GetName(), cli.Count(group.GetMemberCount(), "member"))
+}

@@ -1,0 +1,106 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func install() *cobra.Command {
+	request := &icev1.InstallRequest{}
+	cmd := cli.Verb{
+		Name:  "install",
+		Short: "Pin an app to a version: install, upgrade or roll back",
+		Long: "Installing grants nothing. Unchanged tools keep their grants; changed and new ones wait for a grant.\n" +
+			"If live tools would stop, install asks first. Grant the new version beforehand to lose no call.",
+		Example: "ice install demo/helpdesk@1\nice install demo/helpdesk@2 --as support --yes",
+		Args:    []cli.Arg{versionArg(&request.App, &request.Version, offeredVersions)},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			response, err := c.API.Install(ctx, request)
+			if refusal.ToolsWouldStop.Is(err) {
+				response, err = installOnceConfirmed(ctx, c, request)
+			}
+			if err == nil {
+				showInstalled(c, response)
+			}
+			return err
+		},
+	}.Command()
+	cmd.Flags().StringVar(&request.Alias, "as", "", "the app's `ALIAS` at the MCP endpoint (default: the one it has, or its name)")
+	cmd.Flags().BoolVarP(&request.AcceptStoppedTools, "yes", "y", false, "go ahead even if live tools stop")
+	return cmd
+}
+
+func installOnceConfirmed(ctx context.Context, c *cli.Call, request *icev1.InstallRequest) (*icev1.InstallResponse, error) {
+	rehearsal := proto.CloneOf(request)
+	rehearsal.DryRun = true
+	outcome, err := c.API.Install(ctx, rehearsal)
+	if err != nil {
+		return nil, err
+	}
+	version := names.Version(request.GetApp(), request.GetVersion())
+	stopped := cli.Map(outcome.GetStoppedTools(), stoppedLine)
+	if !c.CanAsk() {
+		return nil, fmt.Errorf("installing %s would stop live tools: grant this version first to keep the changed ones, "+
+			"or add --yes to go ahead\n%s", version, strings.Join(stopped, "\n"))
+	}
+	c.Promptf("Live tools would stop:")
+	for _, line := range stopped {
+		c.Promptf("  %s", line)
+	}
+	if !c.Confirm(ctx, "Install "+version+"?") {
+		return nil, errors.New("nothing was installed")
+	}
+	request.AcceptStoppedTools = true
+	return c.API.Install(ctx, request)
+}
+
+func stoppedLine(stopped *icev1.StoppedTool) string {
+	return fmt.Sprintf("%s: %s for %s", stopped.GetTool(), icev1.Constant(stopped.GetGate()), cli.Count(stopped.GetMemberCount(), "member"))
+}
+
+func showInstalled(c *cli.Call, response *icev1.InstallResponse) {
+	installation, previous := response.GetInstallation(), response.GetPreviousVersion()
+	version, alias := names.Version(installation.GetApp(), installation.GetVersion()), installation.GetAlias()
+	c.Result(response, version)
+	switch previous {
+	case 0:
+		c.Sayf("Installed %s as %s. Nothing is live until it is granted.", version, alias)
+	case installation.GetVersion():
+		c.Sayf("%s stays installed, as %s.", version, alias)
+	default:
+		c.Sayf("Installed %s as %s, in place of version %d. Changed and new tools need a grant.", version, alias, previous)
+	}
+	for _, stopped := range response.GetStoppedTools() {
+		c.Warnf("  Stopped %s", stoppedLine(stopped))
+	}
+	c.Next("Next, grant its tools to a member, group or role", "ice", "grant", version, "--to", "role:editor", "--all-tools")
+}
+
+func uninstall() *cobra.Command {
+	request := &icev1.UninstallRequest{}
+	return cli.Verb{
+		Name:    "uninstall",
+		Short:   "Uninstall an app and end all its grants",
+		Example: "ice uninstall demo/helpdesk",
+		Args:    []cli.Arg{appArg(&request.App, appNames)},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			response, err := c.API.Uninstall(ctx, request)
+			if err != nil {
+				return err
+			}
+			c.Result(response)
+			c.Sayf("Uninstalled %s. Its grants have ended, and a new install starts without any.", request.GetApp())
+			return nil
+		},
+	}.Command()
+}

@@ -1,0 +1,165 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ice-develop/ice/internal/cli"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func memberAdd() *cobra.Command {
+	request := &icev1.AddMemberRequest{}
+	cmd := cli.Verb{
+		Name:    "add",
+		Short:   "Add a member",
+		Example: "ice member add viewer@acme.example --role viewer\nice member add ci --role editor --duty developer,installer",
+		Args:    []cli.Arg{cli.Text("NAME", &request.Name, cli.Completer{})},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			response, err := c.API.AddMember(ctx, request)
+			if err != nil {
+				return err
+			}
+			member := response.GetMember()
+			c.Result(response, member.GetName())
+			c.Sayf("Added %s: %s.", member.GetName(), standing(member))
+			c.Next("Next, give them an API key", "ice", "key", "create", member.GetName())
+			return nil
+		},
+	}.Command()
+	standingFlags(cmd, &request.Role, &request.Duties)
+	cli.Require(cmd, "role")
+	return cmd
+}
+
+func memberSet() *cobra.Command {
+	var (
+		request = &icev1.UpdateMemberRequest{}
+		role    icev1.Role
+		duties  []icev1.Duty
+	)
+	cmd := cli.Verb{
+		Name:    "set",
+		Short:   "Change a member's role or duties",
+		Long:    "Only the flags given change anything. --duty replaces all of the member's duties.",
+		Example: "ice member set ci --role viewer\nice member set ci --duty none",
+		Args:    []cli.Arg{cli.Text("NAME", &request.Name, memberNames)},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			if c.Given("role") {
+				request.Role = &role
+			}
+			if c.Given("duty") {
+				request.Duties = &icev1.UpdateMemberRequest_Duties{Duties: duties}
+			}
+			member, err := updateMember(ctx, c, request)
+			if err == nil {
+				c.Sayf("%s now has %s.", member.GetName(), standing(member))
+			}
+			return err
+		},
+	}.Command()
+	standingFlags(cmd, &role, &duties)
+	cmd.MarkFlagsOneRequired("role", "duty")
+	return cmd
+}
+
+func memberRevokeMCP() *cobra.Command {
+	request := &icev1.UpdateMemberRequest{McpAccess: new(false)}
+	return cli.Verb{
+		Name:    "revoke-mcp",
+		Short:   "Switch off all of a member's tools, and keep their grants",
+		Example: "ice member revoke-mcp ci",
+		Args:    []cli.Arg{cli.Text("NAME", &request.Name, memberNames)},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			member, err := updateMember(ctx, c, request)
+			if err == nil {
+				c.Sayf("No tool is live for %s now, in any mode. Their grants are kept.", member.GetName())
+				c.Next("To undo this", "ice", "member", "restore-mcp", member.GetName())
+			}
+			return err
+		},
+	}.Command()
+}
+
+func memberRestoreMCP() *cobra.Command {
+	request := &icev1.UpdateMemberRequest{McpAccess: new(true)}
+	return cli.Verb{
+		Name:    "restore-mcp",
+		Short:   "Switch a member's tools on again",
+		Example: "ice member restore-mcp ci",
+		Args:    []cli.Arg{cli.Text("NAME", &request.Name, memberNames)},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			member, err := updateMember(ctx, c, request)
+			if err == nil {
+				c.Sayf("%s has MCP access.", member.GetName())
+				c.Next("To see what is live for them", "ice", "tools", "--member", member.GetName())
+			}
+			return err
+		},
+	}.Command()
+}
+
+func memberRemove() *cobra.Command {
+	request := &icev1.RemoveMemberRequest{}
+	return cli.Verb{
+		Name:    "remove",
+		Short:   "Remove a member with their keys, sessions and grants",
+		Long:    "A member who is added again under the same name inherits nothing.",
+		Example: "ice member remove ci",
+		Args:    []cli.Arg{cli.Text("NAME", &request.Name, memberNames)},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			response, err := c.API.RemoveMember(ctx, request)
+			if err != nil {
+				return err
+			}
+			c.Result(response)
+			c.Sayf("Removed %s. Their keys, sessions and grants have ended.", request.GetName())
+			return nil
+		},
+	}.Command()
+}
+
+func memberList() *cobra.Command {
+	return cli.Verb{
+		Name:    "list",
+		Short:   "List members",
+		Example: "ice member list",
+		Run: func(ctx context.Context, c *cli.Call) error {
+			all, err := cli.All(ctx, c.API.ListMembers, &icev1.ListMembersRequest{})
+			if err != nil {
+				return err
+			}
+			c.Result(all, cli.Map(all.GetMembers(), (*icev1.Member).GetName)...)
+			c.Table("MEMBER,ROLE,DUTIES,MCP ACCESS,GROUPS", cli.Map(all.GetMembers(), func(m *icev1.Member) []string {
+				return []string{
+					m.GetName(), icev1.Word(m.GetRole()), cli.List(icev1.Words(m.GetDuties())...),
+					cli.MCPAccess(m), cli.List(m.GetGroups()...),
+				}
+			}))
+			return nil
+		},
+	}.Command()
+}
+
+func updateMember(ctx context.Context, c *cli.Call, request *icev1.UpdateMemberRequest) (*icev1.Member, error) {
+	response, err := c.API.UpdateMember(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	c.Result(response, response.GetMember().GetName())
+	return response.GetMember(), nil
+}
+
+func standingFlags(cmd *cobra.Command, role *icev1.Role, duties *[]icev1.Duty) {
+	cli.EnumFlag(cmd, role, "role", "the member's `ROLE`")
+	cli.EnumsFlag(cmd, duties, "duty", "the member's `DUTIES`, with commas, or none")
+}
+
+func standing(member *icev1.Member) string {
+	duties := cmp.Or(strings.Join(icev1.Words(member.GetDuties()), ", "), "none")
+	return fmt.Sprintf("role %s, duties %s", icev1.Word(member.GetRole()), duties)
+}

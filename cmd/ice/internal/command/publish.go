@@ -1,0 +1,106 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func publish() *cobra.Command {
+	request := &icev1.PublishRequest{Audience: &icev1.Audience{}}
+	var prefix string
+	cmd := cli.Verb{
+		Name:  "publish",
+		Short: "Publish a candidate as its app's next version",
+		Long: "The owner may always install it. Publishing the same candidate again widens the audience.\n" +
+			"Nothing is installed or upgraded by it. -q prints the version number.",
+		Example: "ice publish 3f9a1c\nice publish 3f9a1c --to acme,globex --notes 'Adds ticket search'",
+		Args:    []cli.Arg{candidateArg(&prefix)},
+		As:      cli.ICEAdmin,
+		Run: func(ctx context.Context, c *cli.Call) (err error) {
+			if request.CandidateId, err = wholeID(ctx, c, prefix); err != nil {
+				return err
+			}
+			request.Audience.Tenants = cli.Map(request.GetAudience().GetTenants(), strings.TrimSpace)
+			response, err := c.API.Publish(ctx, request)
+			if err != nil {
+				return err
+			}
+			version := response.GetVersion()
+			c.Result(response, cli.Number(version.GetNumber()))
+			if response.GetCreated() {
+				c.Sayf("Published %s with %s. Publishing makes nothing live.", versionName(version), cli.Count(version.GetToolCount(), "tool"))
+			} else {
+				c.Sayf("This candidate is already published as %s.", versionName(version))
+			}
+			c.Fields("Mode", icev1.Word(version.GetManifest().GetMode()), "URL", version.GetManifest().GetUrl(), "Audience", audience(version))
+			c.HandOver("Next, a tenant's installer installs it", "ice", "install", versionName(version))
+			return nil
+		},
+	}.Command()
+	cmd.Flags().StringSliceVar(&request.Audience.Tenants, "to", nil, "offer it to these `TENANTS` too, with commas")
+	cmd.Flags().BoolVar(&request.Audience.All, "to-all", false, "offer it to every tenant")
+	cmd.Flags().BoolVar(&request.ToPrevious, "to-previous", false, "offer it to the audience of the app's newest version")
+	cmd.MarkFlagsMutuallyExclusive("to", "to-all", "to-previous")
+	cli.CompleteFlag(cmd, "to", tenantKeys)
+	cli.FreeTextFlag(cmd, &request.Notes, "notes", "`TEXT` for the installers")
+	return cmd
+}
+
+// wholeID spares a whole ID the look-up, so that someone who may not publish is told just that.
+func wholeID(ctx context.Context, c *cli.Call, prefix string) (string, error) {
+	if hex := strings.TrimPrefix(prefix, "sha256:"); len(hex) == idDigits {
+		return "sha256:" + hex, nil
+	}
+	response, err := c.API.GetCandidate(ctx, &icev1.GetCandidateRequest{Id: prefix})
+	return response.GetCandidate().GetId(), err
+}
+
+func withdraw() *cobra.Command {
+	request := &icev1.WithdrawRequest{}
+	cmd := cli.Verb{
+		Name:    "withdraw",
+		Short:   "End a version in every tenant",
+		Long:    "Its tools stop at once. This is final: publishing the same candidate again makes a new version.",
+		Example: "ice withdraw demo/helpdesk@2 --reason 'Leaks ticket bodies'",
+		Args:    []cli.Arg{versionArg(&request.App, &request.Version, publishedVersions)},
+		As:      cli.ICEAdmin,
+		Run: func(ctx context.Context, c *cli.Call) error {
+			response, err := c.API.Withdraw(ctx, request)
+			if err != nil {
+				return err
+			}
+			c.Result(response)
+			c.Sayf("Withdrew %s. None of its tools is live in any tenant.", versionName(response.GetVersion()))
+			c.HandOver("Installers who have it choose another version from", "ice", "app", "versions", request.GetApp())
+			return nil
+		},
+	}.Command()
+	cmd.Flags().StringVar(&request.Reason, "reason", "", "`TEXT` that tells the audience why")
+	cli.Require(cmd, "reason")
+	return cmd
+}
+
+func versionName(version *icev1.Version) string {
+	return names.Version(version.GetManifest().GetApp(), version.GetNumber())
+}
+
+// audience is empty where the server does not show it.
+func audience(version *icev1.Version) string {
+	switch shown := version.GetAudience(); {
+	case shown == nil:
+		return ""
+	case shown.GetAll():
+		return "every tenant"
+	default:
+		owner, _ := names.SplitApp(version.GetManifest().GetApp())
+		others := slices.DeleteFunc(slices.Clone(shown.GetTenants()), func(tenant string) bool { return tenant == owner })
+		return names.Some(append([]string{owner}, others...))
+	}
+}

@@ -1,0 +1,35 @@
+// Package command holds the verbs of ice that talk to a server.
+package command
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ice-develop/ice/internal/cli"
+)
+
+// Root makes the ice command.
+func Root() *cobra.Command {
+	root := cli.Root("ice", `ICE decides which MCP tools an agent may call. A tool is live only after four steps:
+
+  1. A developer syncs a candidate    waid app sync --in DIR
+  2. An ICE admin publishes it        ice publish ID
+  3. A tenant's installer installs    ice install OWNER/APP@N
+  4. and grants its tools             ice grant OWNER/APP@N --to SUBJECT --all-tools`)
+	cli.Section(root, "Publishing",
+		cli.Group("candidate", "Read what developers have synced", candidateList(), candidateShow(), candidateCatalog()),
+		publish(), withdraw(),
+	)
+	cli.Section(root, "Installing and granting",
+		cli.Group("app", "Read what this tenant may install, and has", appList(), appVersions(), appShow()),
+		install(), uninstall(), grant(), revoke(), grants(), check(), tools(),
+	)
+	cli.Section(root, "Administration",
+		cli.Group("tenant", "Create and list tenants", tenantCreate(), tenantList()),
+		cli.Group("member", "Manage the tenant's members",
+			memberAdd(), memberSet(), memberList(), memberRemove(), memberRevokeMCP(), memberRestoreMCP()),
+		cli.Group("group", "Manage groups of members", groupAdd(), groupRemove(), groupDelete(), groupList()),
+		cli.Group("key", "Manage API keys and agent keys", keyCreate(), keyList(), keyRevoke()),
+		cli.Group("audit", "Read the tenant's audit log", auditList()),
+	)
+	return root
+}

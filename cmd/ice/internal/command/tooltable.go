@@ -1,0 +1,39 @@
+package command
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/ice-develop/ice/internal/cli"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func toolTable(c *cli.Call, tools []*icev1.Tool) {
+	c.Sayf("")
+	c.Table("TOOL,FLOOR,DESCRIPTION", cli.Map(tools, func(t *icev1.Tool) []string {
+		return []string{t.GetName(), icev1.Word(t.GetRole()), summary(t)}
+	}))
+}
+
+// summary is the first line of a tool's description. A mark shows that there is more to read.
+func summary(tool *icev1.Tool) string {
+	// Not a struct, which would also match "Description", a member that no client reads.
+	var members map[string]json.RawMessage
+	var description string
+	if json.Unmarshal([]byte(tool.GetDefinition()), &members) != nil || json.Unmarshal(members["description"], &description) != nil {
+		return ""
+	}
+	first, _, more := strings.Cut(strings.TrimSpace(description), "\n")
+	first = strings.TrimSpace(first)
+	if more {
+		first += " …"
+	}
+	return cut(first, 100)
+}
+
+func cut(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// A Call is one run of a verb.
+type Call struct {
+	*Output
+	// API connects, and finds the session, on its first use.
+	API  API
+	cmd  *cobra.Command
+	link *link
+}
+
+// API holds every RPC.
+type API struct {
+	icev1.AccessServiceClient
+	icev1.AuditServiceClient
+	icev1.CandidateServiceClient
+	icev1.GrantServiceClient
+	icev1.GroupServiceClient
+	icev1.InstallationServiceClient
+	icev1.KeyServiceClient
+	icev1.MemberServiceClient
+	icev1.SessionServiceClient
+	icev1.TenantServiceClient
+	icev1.VersionServiceClient
+}
+
+func newAPI(l *link) API {
+	return API{
+		icev1.NewAccessServiceClient(l),
+		icev1.NewAuditServiceClient(l),
+		icev1.NewCandidateServiceClient(l),
+		icev1.NewGrantServiceClient(l),
+		icev1.NewGroupServiceClient(l),
+		icev1.NewInstallationServiceClient(l),
+		icev1.NewKeyServiceClient(l),
+		icev1.NewMemberServiceClient(l),
+		icev1.NewSessionServiceClient(l),
+		icev1.NewTenantServiceClient(l),
+		icev1.NewVersionServiceClient(l),
+	}
+}
+
+func newCall(cmd *cobra.Command, party Party) (*Call, error) {
+	asked, err := askedPlace(cmd)
+	if err != nil {
+		return nil, err
+	}
+	output, err := newOutput(cmd)
+	if err != nil {
+		return nil, err
+	}
+	link := &link{choice: choice{
+		program: cmd.Root().Name(),
+		party:   party,
+		asked:   asked,
+		apiKey:  strings.TrimSpace(os.Getenv("ICE_API_KEY")),
+	}}
+	return &Call{Output: output, API: newAPI(link), cmd: cmd, link: link}, nil
+}
+
+// askedPlace is as much of a place as the flags and the environment name.
+func askedPlace(cmd *cobra.Command) (place, error) {
+	asked := place{
+		Server: strings.TrimSpace(cmp.Or(flagText(cmd, "server"), os.Getenv("ICE_SERVER"))),
+		Tenant: flagText(cmd, "tenant"),
+		Env:    cmp.Or(flagText(cmd, "env"), os.Getenv("ICE_ENV")),
+	}
+	if asked.Server != "" && !isHostPort(asked.Server) {
+		return asked, Usagef("--server or ICE_SERVER: %q is not HOST:PORT, such as ice.example.com:443", asked.Server)
+	}
+	if asked.Tenant != "" {
+		if err := names.CheckKey("tenant", asked.Tenant); err != nil {
+			return asked, usageError{err}
+		}
+	}
+	if asked.Env != "" {
+		env, err := icev1.Parse[icev1.Env](asked.Env)
+		if err != nil {
+			return asked, Usagef("--env or ICE_ENV: %w", err)
+		}
+		asked.Env = icev1.Word(env)
+	}
+	return asked, nil
+}
+
+func flagText(cmd *cobra.Command, name string) string { return cmd.Flag(name).Value.String() }
+
+// Given reports whether a flag is on the command line.
+func (c *Call) Given(flag string) bool { return c.cmd.Flags().Changed(flag) }
+
+// Where says, without asking the server, which tenant and env the call would work in. Either may be unknown.
+func (c *Call) Where() (tenant string, env icev1.Env) {
+	where := c.link.choice.where()
+	return where.Tenant, where.env()
+}
+
+// NeedSession fails, as the first RPC would, if there is no session to use. It asks no server.
+func (c *Call) NeedSession() error {
+	_, err := c.link.choice.sessions()
+	return err
+}
+
+// LoginCommand is how the holder of an API key logs in to this call's server.
+func (c *Call) LoginCommand(tenant, env string) string {
+	server := c.link.choice.where().Server
+	return commandLine(c.cmd.Root().Name(), "login", "--env", env, "--tenant", tenant, "--server", server, "--with-key")
+}
+
+// Next suggests a command for the same session.
+func (c *Call) Next(why string, words ...string) { c.suggest(why, words, "tenant", "env", "server") }
+
+// HandOver suggests a command for someone of another tenant.
+func (c *Call) HandOver(why string, words ...string) { c.suggest(why, words, "env", "server") }
+
+func (c *Call) suggest(why string, words []string, keptFlags ...string) {
+	for _, flag := range keptFlags {
+		if c.Given(flag) {
+			words = append(words, "--"+flag, flagText(c.cmd, flag))
+		}
+	}
+	c.Suggest(why, commandLine(words...))
+}
+
+func commandLine(words ...string) string {
+	return strings.Join(Map(words, names.Quote), " ")
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	transport "google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+)
+
+const (
+	connectTimeout = 5 * time.Second
+	maxResponse    = 64 << 20 // a page may hold a whole catalog
+	maxTrailers    = 16 << 20 // a catalog's faults travel in them
+)
+
+func dial(server string) (*grpc.ClientConn, error) {
+	security, err := transportSecurity(server, os.Getenv("ICE_CA_FILE"))
+	if err != nil {
+		return nil, err
+	}
+	options := []grpc.DialOption{
+		grpc.WithTransportCredentials(security),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: connectTimeout}),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponse)),
+		grpc.WithMaxHeaderListSize(maxTrailers),
+	}
+	if isLoopback(server) {
+		options = append(options, grpc.WithContextDialer(dialLoopback))
+	}
+	return grpc.NewClient("passthrough:///"+server, options...)
+}
+
+func transportSecurity(server, caFile string) (transport.TransportCredentials, error) {
+	switch {
+	case caFile != "":
+		private, err := transport.NewClientTLSFromFile(caFile, "")
+		if err != nil {
+			return nil, fmt.Errorf("ICE_CA_FILE must name a file of PEM certificates: %w", err)
+		}
+		return private, nil
+	case isLoopback(server):
+		return insecure.NewCredentials(), nil
+	default:
+		return transport.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12}), nil
+	}
+}
+
+// dialLoopback uses no proxy, and does not trust "localhost" to resolve to this machine.
+func dialLoopback(ctx context.Context, server string) (net.Conn, error) {
+	dialer := net.Dialer{Control: func(_, resolved string, _ syscall.RawConn) error {
+		if !isLoopback(resolved) {
+			return fmt.Errorf("%s resolves to %s, which is not loopback", server, resolved)
+		}
+		return nil
+	}}
+	return dialer.DialContext(ctx, "tcp", server)
+}
+
+func isLoopback(server string) bool {
+	host, _, _ := net.SplitHostPort(server)
+	address, _ := netip.ParseAddr(host)
+	return address.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+func isHostPort(server string) bool {
+	host, port, _ := net.SplitHostPort(server)
+	_, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && host != "" && !strings.ContainsAny(host, "/@?# ")
+}

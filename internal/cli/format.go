@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+)
+
+// Number writes an integer.
+func Number[N int | int32 | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
+
+// Count writes "1 tool" or "2 tools".
+func Count[N int | int32 | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}
+
+// Time writes a local time to the minute, or "never".
+func Time(t *timestamppb.Timestamp) string {
+	if t == nil {
+		return "never"
+	}
+	return t.AsTime().Local().Format("2006-01-02 15:04 MST")
+}
+
+// List writes words as one cell of a table, "-" if they say nothing.
+func List(words ...string) string { return cmp.Or(strings.Join(words, ","), "-") }
+
+// ShortID is a prefix of a candidate's ID that commands accept.
+func ShortID(id string) string {
+	hex := strings.TrimPrefix(id, "sha256:")
+	return hex[:min(len(hex), 12)]
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func login(program string) *cobra.Command {
+	var withKey bool
+	cmd := Verb{
+		Name:  "login",
+		Short: "Open a session for one tenant and env, and make it current",
+		Long: "The env fixes the session's mode: local is development, staging is staging, prod is production.\n" +
+			"A session lasts 12 hours, and serves both ice and waid. Without --with-key, login uses the key\n" +
+			"that `ice dev` stored.",
+		Example: program + " login --env local --tenant demo\n" +
+			program + " login --env prod --tenant acme --server ice.example.com:443 --with-key < key.txt",
+		Run: func(ctx context.Context, c *Call) error { return runLogin(ctx, c, withKey) },
+	}.Command()
+	cmd.Flags().BoolVar(&withKey, "with-key", false, "read an API key from stdin; only the session is stored")
+	return cmd
+}
+
+func runLogin(ctx context.Context, c *Call, withKey bool) error {
+	p := c.link.choice.asked
+	if p.Env == "" || p.Tenant == "" {
+		return Usagef("login needs --env (local, staging or prod) and --tenant")
+	}
+	home, stored, err := readHome()
+	if err != nil {
+		return err
+	}
+	key := stored.key(p.Server, p.Tenant)
+	if withKey {
+		if key.Server = cmp.Or(p.Server, stored.Server); key.Server == "" {
+			return Usagef("the first login needs --server HOST:PORT")
+		}
+		if key.Secret, err = c.readKey(ctx); err != nil {
+			return err
+		}
+	} else if key.Secret == "" {
+		return fmt.Errorf("no key is stored for tenant %s: start a local server with `ice dev`, or give an API key on stdin\nRun: %s",
+			p.Tenant, c.link.choice.loginCommand(p))
+	}
+	p.Server = key.Server
+
+	opened, err := c.link.login(ctx, p, key.Secret, nil)
+	if err != nil {
+		return err
+	}
+	session := opened.GetSession()
+	if err := home.saveSession(storedSession{p, opened.GetToken(), session.GetExpireTime().AsTime()}); err != nil {
+		return err
+	}
+	c.Result(&icev1.LoginResponse{Session: session})
+	c.Sayf("Logged in to %s as %s of tenant %s: env %s, mode %s, until %s.", p.Server, session.GetMember().GetName(),
+		p.Tenant, p.Env, icev1.Word(session.GetMode()), Time(session.GetExpireTime()))
+	if c.link.choice.apiKey != "" {
+		c.Warnf("ICE_API_KEY is set, and commands use it instead of this session.")
+	}
+	return nil
+}
+
+func logout(program string) *cobra.Command {
+	return Verb{
+		Name:    "logout",
+		Short:   "End the current session",
+		Long:    "Other sessions stay, and none of them becomes current.",
+		Example: program + " logout\n" + program + " logout --tenant acme --env prod",
+		Run:     runLogout,
+	}.Command()
+}
+
+func runLogout(ctx context.Context, c *Call) error {
+	home, stored, err := readHome()
+	if err != nil {
+		return err
+	}
+	response := &icev1.LogoutResponse{}
+	session, held := stored.session(stored.resolve(c.link.choice.asked))
+	if !held {
+		c.Result(response)
+		c.Warnf("There is no such session to end.")
+		return nil
+	}
+	ended := c.link.send(ctx, session.Server, session.Token, icev1.SessionService_Logout_FullMethodName, &icev1.LogoutRequest{}, response)
+	if err := home.forgetSession(session.Token); err != nil {
+		return err
+	}
+	if ended != nil && !refusal.BadCredential.Is(ended) {
+		return fmt.Errorf("the session is gone from this machine, but lasts on the server until it expires: %w", ended)
+	}
+	c.Result(response)
+	c.Sayf("Logged out of %s.", session.place)
+	return nil
+}
+
+func whoami(program string) *cobra.Command {
+	return Verb{
+		Name:    "whoami",
+		Short:   "Show the current session",
+		Example: program + " whoami\n" + program + " whoami --tenant ice",
+		Run: func(ctx context.Context, c *Call) error {
+			response, err := c.API.GetSession(ctx, &icev1.GetSessionRequest{})
+			if err != nil {
+				return err
+			}
+			session, member := response.GetSession(), response.GetSession().GetMember()
+			c.Result(response, member.GetName())
+			c.Sayf("You are %s of tenant %s.", member.GetName(), session.GetTenant())
+			c.Fields(
+				"Server", c.link.sessions[0].Server,
+				"Env", icev1.Word(session.GetEnv()),
+				"Mode", icev1.Word(session.GetMode()),
+				"Role", icev1.Word(member.GetRole()),
+				"Duties", strings.Join(icev1.Words(member.GetDuties()), ", "),
+				"Groups", strings.Join(member.GetGroups(), ", "),
+				"MCP access", MCPAccess(member),
+				"Key", session.GetKeyId(),
+				"Expires", Time(session.GetExpireTime()),
+			)
+			return nil
+		},
+	}.Command()
+}
+
+// MCPAccess writes the state of a member's switch.
+func MCPAccess(member *icev1.Member) string {
+	if member.GetMcpAccess() {
+		return "on"
+	}
+	return "revoked"
+}

@@ -1,0 +1,94 @@
+// Package cli is what the ice and waid commands share: sessions, connections, flags and output.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// ErrAnsweredNo ends the process with status 1 and no message, for a verb that has printed its answer.
+var ErrAnsweredNo = errors.New("the answer is no")
+
+// Root makes a program's top command, with the global flags and the session verbs.
+func Root(name, long string) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{Use: name, Long: long, SilenceErrors: true, SilenceUsage: true}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	flags := root.PersistentFlags()
+	flags.String("server", "", "the `HOST:PORT` of the session to use (default: $ICE_SERVER, or the last login's)")
+	flags.String("tenant", "", "the `TENANT` of the session to use (default: the last login's)")
+	flags.String("env", "", "the `ENV` of the session to use: local, staging or prod (default: $ICE_ENV, or the last login's)")
+	flags.Bool("json", false, "print the response as JSON")
+	flags.BoolP("quiet", "q", false, "print only identifiers, for scripts")
+	CompleteFlag(root, "env", Words(icev1.Words(icev1.Values[icev1.Env]())...))
+	CompleteFlag(root, "tenant", storedPlaces(func(p place) string { return p.Tenant }))
+	CompleteFlag(root, "server", storedPlaces(func(p place) string { return p.Server }))
+	Section(root, "Sessions", login(name), logout(name), whoami(name))
+	return root
+}
+
+// Main runs a program and returns its exit status: 0 done, 1 refused or failed, 2 wrong usage.
+// The first SIGINT or SIGTERM cancels the command's context, and a second ends the process.
+func Main(root *cobra.Command) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	accepted := false
+	root.InitDefaultCompletionCmd()
+	watchUsage(root, &accepted)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, ErrAnsweredNo):
+		return 1
+	case !accepted || errors.As(err, new(usageError)):
+		report(root.ErrOrStderr(), root.Name(), fmt.Errorf("%w\nSee: %s --help", err, cmd.CommandPath()))
+		return 2
+	default:
+		report(root.ErrOrStderr(), root.Name(), err)
+		return 1
+	}
+}
+
+// report indents all lines but the first, so that quoted text cannot pass for a message of its own.
+func report(stderr io.Writer, program string, err error) {
+	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
+	if faults, ok := refusal.DetailOf[*icev1.CatalogFaults](err); ok {
+		lines = append(lines, faultLines(faults)...)
+	}
+	for i, line := range lines {
+		lines[i] = visible(line)
+	}
+	_, _ = fmt.Fprintf(stderr, "%s: %s\n", program, strings.Join(lines, "\n  "))
+}
+
+func faultLines(faults *icev1.CatalogFaults) []string {
+	var lines []string
+	for _, fault := range faults.GetFaults() {
+		where := strings.TrimSpace(fault.GetTool() + " " + fault.GetPointer())
+		if where == "" {
+			where = "the catalog"
+		}
+		lines = append(lines, where+": "+fault.GetMessage())
+	}
+	if more := int(faults.GetTotal()) - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return lines
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+)
+
+// Output prints a verb's answer, made safe for a terminal. A verb states its answer in every form:
+// Result prints under --json and -q, and the other methods print without them.
+type Output struct {
+	stdout      *bufio.Writer
+	stderr      io.Writer
+	json, quiet bool
+	err         error
+}
+
+func newOutput(cmd *cobra.Command) (*Output, error) {
+	o := &Output{
+		stdout: bufio.NewWriter(cmd.OutOrStdout()),
+		stderr: cmd.ErrOrStderr(),
+		json:   flagText(cmd, "json") == "true",
+		quiet:  flagText(cmd, "quiet") == "true",
+	}
+	if o.json && o.quiet {
+		return nil, Usagef("choose one of --json and -q")
+	}
+	return o, nil
+}
+
+// Result prints the response under --json, and the identifiers, one a line, under -q.
+func (o *Output) Result(response proto.Message, identifiers ...string) {
+	o.Results([]proto.Message{response}, identifiers...)
+}
+
+// Results is Result for responses with different fields, which it prints as one object.
+func (o *Output) Results(responses []proto.Message, identifiers ...string) {
+	if o.quiet {
+		for _, identifier := range identifiers {
+			o.line(visible(identifier))
+		}
+	}
+	if o.json {
+		document, err := asJSON(responses)
+		o.err = cmp.Or(o.err, err)
+		o.Document(document)
+	}
+}
+
+// asJSON indents anew, because protojson varies its white space on purpose.
+func asJSON(responses []proto.Message) (string, error) {
+	var members []string
+	for _, response := range responses {
+		object, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(response)
+		if err != nil {
+			return "", err
+		}
+		members = append(members, string(object[1:len(object)-1]))
+	}
+	var document bytes.Buffer
+	err := json.Indent(&document, []byte("{"+strings.Join(members, ",")+"}"), "", "  ")
+	return document.String(), err
+}
+
+// Document prints JSON whatever the flags. Its only white space must be spaces and line feeds.
+func (o *Output) Document(document string) { o.line(visibleJSON(document)) }
+
+// Sayf prints one line.
+func (o *Output) Sayf(format string, args ...any) {
+	if o.forPeople() {
+		o.line(visible(fmt.Sprintf(format, args...)))
+	}
+}
+
+// Warnf is Sayf for what a script's author must not miss: under --json and -q it goes to stderr.
+func (o *Output) Warnf(format string, args ...any) {
+	if o.forPeople() {
+		o.Sayf(format, args...)
+	} else {
+		o.Promptf(format, args...)
+	}
+}
+
+// Promptf prints one line on stderr whatever the flags, ahead of a question.
+func (o *Output) Promptf(format string, args ...any) {
+	o.err = cmp.Or(o.err, o.stdout.Flush())
+	_, _ = fmt.Fprintln(o.stderr, visible(fmt.Sprintf(format, args...)))
+}
+
+// Suggest prints the next step.
+func (o *Output) Suggest(why, command string) {
+	o.Sayf("")
+	o.Sayf("%s:", why)
+	o.Sayf("  %s", command)
+}
+
+// Table prints rows under a header whose titles are separated by commas. Without rows it prints nothing.
+func (o *Output) Table(header string, rows [][]string) {
+	if len(rows) > 0 {
+		o.columns(append([][]string{strings.Split(header, ",")}, rows...))
+	}
+}
+
+// Fields prints labels and values in turn, and leaves out the empty values.
+func (o *Output) Fields(pairs ...string) {
+	var rows [][]string
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			rows = append(rows, []string{"  " + pairs[i], pairs[i+1]})
+		}
+	}
+	o.columns(rows)
+}
+
+func (o *Output) columns(rows [][]string) {
+	if !o.forPeople() {
+		return
+	}
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(table, strings.Join(Map(row, visible), "\t"))
+	}
+	_ = table.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		o.line(strings.TrimRight(line, " \n"))
+	}
+}
+
+func (o *Output) forPeople() bool { return !o.json && !o.quiet }
+
+// line leaves a write error to flush.
+func (o *Output) line(text string) { _, _ = fmt.Fprintln(o.stdout, text) }
+
+func (o *Output) flush() error {
+	if err := cmp.Or(o.err, o.stdout.Flush()); err != nil {
+		return fmt.Errorf("cannot print the answer: %w", err)
+	}
+	return nil
+}
