@@ -20,6 +20,7 @@ stop() {
 	if [[ -n $server ]]; then
 		kill -KILL "$server" 2>/dev/null || true
 		wait "$server" 2>/dev/null || true
+		for port in "${ports[@]}"; do rm -f /tmp/seaweedfs-*-"$port".sock; done
 	fi
 	rm -rf "$dir"
 }
@@ -29,15 +30,14 @@ s3() {
 		--user "$ICE_TEST_S3_ACCESS_KEY:$ICE_TEST_S3_SECRET_KEY" --header 'x-amz-content-sha256: UNSIGNED-PAYLOAD' "$@"
 }
 
-# The port opens before the volumes are ready, so readiness is a stored object.
-await_ready() {
-	until s3 --request PUT --data-binary ready "$ICE_TEST_S3_ENDPOINT/ready/ready"; do
+await_writable() {
+	until s3 --upload-file "$0" "$ICE_TEST_S3_ENDPOINT/$1/sample"; do
 		if ((SECONDS > 90)) || ! kill -0 "$server" 2>/dev/null; then
 			echo "SeaweedFS did not start:" >&2
 			tail -n 30 "$dir/log" >&2
 			exit 1
 		fi
-		s3 --request PUT "$ICE_TEST_S3_ENDPOINT/ready" || sleep 0.2
+		s3 --request PUT "$ICE_TEST_S3_ENDPOINT/$1" || sleep 0.2
 	done
 }
 
@@ -57,7 +57,7 @@ cat >"$dir/identities.json" <<EOF
 EOF
 
 # Every bucket takes several volumes, and every test a bucket.
-(cd "$dir" && exec weed server -dir="$dir" -ip=127.0.0.1 -ip.bind=127.0.0.1 \
+(cd "$dir" && TMPDIR=$dir exec weed server -dir="$dir" -ip=127.0.0.1 -ip.bind=127.0.0.1 \
 	-master.telemetry=false -master.peers=none -master.volumeSizeLimitMB=64 -volume.max=2000 \
 	-s3 -s3.config=identities.json -s3.port.iceberg=0 \
 	-s3.port="${ports[0]}" -s3.port.grpc="${ports[1]}" \
@@ -65,6 +65,8 @@ EOF
 	-volume.port="${ports[4]}" -volume.port.grpc="${ports[5]}" \
 	-filer.port="${ports[6]}" -filer.port.grpc="${ports[7]}") >"$dir/log" 2>&1 &
 server=$!
-await_ready
+# After its very first volume, SeaweedFS makes no other for some 15 seconds.
+await_writable first-bucket
+await_writable second-bucket
 
 "$@"

@@ -104,7 +104,7 @@ func (l *link) advise(err error, p place) error {
 	case refusal.BadCredential.Is(err):
 		return fmt.Errorf("%w\nRun: %s", err, l.choice.loginCommand(p))
 	case refusal.NotPermitted.Is(err):
-		return fmt.Errorf("%w\nThis used the session for %s; --tenant and --env choose another.", err, p) //nolint:staticcheck // a second sentence
+		return fmt.Errorf("%w\n(this used the session for %s; --tenant and --env choose another)", err, p)
 	default:
 		return err
 	}

@@ -46,10 +46,9 @@ var (
 
 // Error is a refusal. Its message is fit for the caller to read.
 type Error struct {
-	kind    Kind
-	message string
-	// Metadata goes into the ErrorInfo.
-	Metadata map[string]string
+	kind     Kind
+	message  string
+	metadata map[string]string
 	// Detail, if set, travels beside the ErrorInfo.
 	Detail protoadapt.MessageV1
 	// Cause is for the server's log, and never travels.
@@ -73,12 +72,17 @@ func (e *Error) Because(cause error) *Error {
 	return e
 }
 
+// WithRequestID returns a copy that names the request under which its cause was logged.
+func (e *Error) WithRequestID(id string) *Error {
+	return &Error{kind: e.kind, message: e.message + " (request " + id + ")", metadata: map[string]string{"request_id": id}}
+}
+
 func (e *Error) Error() string { return e.message }
 
 // GRPCStatus is the refusal as it travels.
 func (e *Error) GRPCStatus() *status.Status {
 	details := []protoadapt.MessageV1{
-		&errdetails.ErrorInfo{Domain: domain, Reason: icev1.Constant(e.kind.reason), Metadata: e.Metadata},
+		&errdetails.ErrorInfo{Domain: domain, Reason: icev1.Constant(e.kind.reason), Metadata: e.metadata},
 	}
 	if e.Detail != nil {
 		details = append(details, e.Detail)
@@ -104,3 +108,5 @@ func DetailOf[D any](err error) (detail D, found bool) {
 	}
 	return detail, found
 }
+
+func (k Kind) String() string { return icev1.Constant(k.reason) }

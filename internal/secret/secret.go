@@ -30,6 +30,14 @@ func Parse(secret string) (tenant, id string, ok bool) {
 	return parts[2], parts[3], true
 }
 
+// FromHeader takes the secret out of an Authorization header, or returns "".
+func FromHeader(authorization string) string {
+	if scheme, secret, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(secret)
+	}
+	return ""
+}
+
 // Hash is all that is stored of a secret. A fast hash is enough, as a secret has 128 random bits.
 func Hash(secret string) [sha256.Size]byte {
 	return sha256.Sum256([]byte(secret))

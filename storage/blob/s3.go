@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net/http"
 	"path"
+	"sync"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -32,6 +33,7 @@ type S3 struct {
 	bucket   string
 	prefix   string
 	patience time.Duration
+	writing  sync.Map // key -> a channel that is closed when its Put ends
 }
 
 // OpenS3 fails when S3 says that the configuration is wrong. When S3 gives no answer it only
@@ -66,10 +68,15 @@ func (s *S3) Put(ctx context.Context, key string, data []byte) error {
 	size := int64(len(data))
 	ctx, cancel := context.WithTimeoutCause(ctx, s.timeFor(size), errTooSlow)
 	defer cancel()
+	done, err := s.takeTurn(ctx, key)
+	if err != nil {
+		return describe(ctx, "writing", key, err)
+	}
+	defer done()
 	// Buckets with object lock insist on the MD5. DisableContentSha256 only turns off chunked
 	// signing: the signature covers the SHA-256 given here.
 	md5Sum, sha256Sum := md5.Sum(data), sha256.Sum256(data)
-	_, err := s.client.PutObject(ctx, s.bucket, s.object(key), bytes.NewReader(data), size,
+	_, err = s.client.PutObject(ctx, s.bucket, s.object(key), bytes.NewReader(data), size,
 		base64.StdEncoding.EncodeToString(md5Sum[:]), hex.EncodeToString(sha256Sum[:]),
 		minio.PutObjectOptions{DisableContentSha256: true})
 	return describe(ctx, "writing", key, err)
@@ -110,6 +117,23 @@ func (s *S3) Delete(ctx context.Context, key string) error {
 		return nil
 	}
 	return describe(ctx, "deleting", key, err)
+}
+
+// takeTurn lets one Put of a key run at a time. Services lock the key themselves,
+// and SeaweedFS makes each loser sleep for seconds.
+func (s *S3) takeTurn(ctx context.Context, key string) (done func(), err error) {
+	mine := make(chan struct{})
+	for {
+		current, taken := s.writing.LoadOrStore(key, mine)
+		if !taken {
+			return func() { s.writing.Delete(key); close(mine) }, nil
+		}
+		select {
+		case <-current.(chan struct{}):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 }
 
 func (s *S3) object(key string) string { return path.Join(s.prefix, key) }

@@ -1,0 +1,134 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/secret"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/storage/blob"
+	"github.com/ice-develop/ice/storage/embedded"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+const devAdmin, devTenant = "dev", "demo"
+
+var errPostgresExited = errors.New("PostgreSQL stopped: see its log under the data directory, and start again")
+
+type devFlags struct {
+	addresses
+	data string
+}
+
+func devCommand() *cobra.Command {
+	var f devFlags
+	cmd := &cobra.Command{
+		Use:   "dev",
+		Short: "Run a server on this machine, with a private PostgreSQL",
+		Long: "Run the same server as `ice serve` on a private PostgreSQL and a blob directory, on loopback. It keeps its data.\n" +
+			"The first start makes tenants ice and demo, each with an admin dev, and stores their keys for login.",
+		Example: "  ice dev\n  ice dev --data /tmp/ice --grpc-listen 127.0.0.1:0 --http-listen 127.0.0.1:0",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	f.declare(cmd.Flags())
+	cmd.Flags().StringVar(&f.data, "data", "", `directory for the database and the blobs (default "dev" in $ICE_HOME)`)
+	return cmd
+}
+
+func (f *devFlags) run(cmd *cobra.Command) (err error) {
+	ctx, stop := untilSignal(cmd.Context())
+	defer stop()
+	home, err := cli.OpenHome()
+	if err != nil {
+		return err
+	}
+	if f.data == "" {
+		f.data = filepath.Join(home.Dir(), "dev")
+	}
+	if err := os.MkdirAll(f.data, 0o700); err != nil {
+		return err
+	}
+	cluster, err := embedded.Start(ctx, filepath.Join(f.data, "postgres"))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cluster.Stop()) }()
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		<-cluster.Exited()
+		cancel(errPostgresExited)
+	}()
+	if err := f.serve(ctx, cmd, home, cluster); err != nil {
+		return err
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, errPostgresExited) {
+		return cause
+	}
+	return nil
+}
+
+func (f *devFlags) serve(ctx context.Context, cmd *cobra.Command, home *cli.Home, cluster *embedded.Postgres) error {
+	database, err := cluster.Database(ctx, "ice")
+	if err != nil {
+		return err
+	}
+	if err := postgres.Migrate(ctx, database.OwnerURL, embedded.RuntimeRole); err != nil {
+		return err
+	}
+	config := server.Config{Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	if config.Blobs, err = blob.OpenDir(filepath.Join(f.data, "blobs")); err != nil {
+		return err
+	}
+	if config.DB, err = postgres.Open(ctx, database.RuntimeURL); err != nil {
+		return err
+	}
+	defer config.DB.Close()
+	if err := f.listen(ctx, &config, errors.New("`ice dev` listens on loopback only; use `ice serve` for a network")); err != nil {
+		return err
+	}
+	if err := storeKeys(ctx, home, database.OwnerURL, config.GRPC.Addr().String()); err != nil {
+		return err
+	}
+	printf(cmd, "ICE is ready. Stop it with Ctrl-C.\ngRPC  %s\nHTTP  http://%s\nData  %s\n\nNext, in another terminal: waid login --env local --tenant %s\n",
+		config.GRPC.Addr(), config.HTTP.Addr(), f.data, devTenant)
+	return server.Serve(ctx, config)
+}
+
+// storeKeys leaves a key of each built-in tenant in the home. It mints one only if the home has none
+// from this database, so a key that was revoked stays revoked.
+func storeKeys(ctx context.Context, home *cli.Home, ownerURL, address string) error {
+	db, err := postgres.OpenAsOwner(ctx, ownerURL)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	for _, tenant := range []string{icev1.PlatformTenant, devTenant} {
+		key, err := home.Key(address, tenant)
+		if err != nil {
+			return err
+		}
+		_, id, _ := secret.Parse(key)
+		known, err := db.As(tenant).Keys(ctx, id, "")
+		if err == nil && len(known) == 0 {
+			key, err = identity.Bootstrap(ctx, db, tenant, devAdmin)
+		}
+		if err != nil {
+			return err
+		}
+		if err := home.SaveKey(address, tenant, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}

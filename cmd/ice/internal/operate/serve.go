@@ -1,0 +1,113 @@
+package operate
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/server"
+	"github.com/ice-develop/ice/storage/blob"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+type serveFlags struct {
+	addresses
+	blobFlags
+	databaseURL     string
+	tlsCert, tlsKey string
+	behindTLSProxy  bool
+}
+
+func serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run one replica on PostgreSQL and S3",
+		Long:  "Run one replica on PostgreSQL and S3. Run `ice migrate` first. Replicas share nothing else, so start as many as you need.",
+		Example: `  export ICE_DATABASE_URL=postgres://ice_runtime@db.example.com/ice
+  ice serve --s3-endpoint https://s3.amazonaws.com --s3-bucket ice-catalogs \
+    --grpc-listen :7420 --http-listen :7421 --tls-cert ice.crt --tls-key ice.key`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.serve(cmd) },
+	}
+	flags := cmd.Flags()
+	f.addresses.declare(flags)
+	f.blobFlags.declare(flags)
+	flags.StringVar(&f.databaseURL, "database-url", "", "PostgreSQL, as the runtime role")
+	flags.StringVar(&f.tlsCert, "tls-cert", "", "PEM certificate chain for both listeners")
+	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM key of the certificate")
+	flags.BoolVar(&f.behindTLSProxy, "behind-tls-proxy", false, "allow plaintext off loopback, because a proxy ends TLS")
+	fromEnvironment(cmd, "database-url")
+	return cmd
+}
+
+func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
+	ctx, stop := untilSignal(cmd.Context())
+	defer stop()
+	config := server.Config{Log: jsonLog(cmd)}
+	if config.TLS, err = f.loadTLS(); err != nil {
+		return err
+	}
+	if config.Blobs, err = f.openBlobs(ctx); err != nil {
+		return err
+	}
+	if config.DB, err = postgres.Open(ctx, f.databaseURL); err != nil {
+		return err
+	}
+	defer config.DB.Close()
+
+	var offLoopback error
+	if config.TLS == nil && !f.behindTLSProxy {
+		offLoopback = errors.New("keys would travel in plaintext: give --tls-cert and --tls-key, or --behind-tls-proxy")
+	}
+	if err := f.listen(ctx, &config, offLoopback); err != nil {
+		return err
+	}
+	config.Log.Info("serving", "grpc", config.GRPC.Addr().String(), "http", config.HTTP.Addr().String(), "tls", config.TLS != nil)
+	return server.Serve(ctx, config)
+}
+
+func (f *serveFlags) loadTLS() (*tls.Config, error) {
+	if (f.tlsCert == "") != (f.tlsKey == "") {
+		return nil, cli.Usagef("give both --tls-cert and --tls-key")
+	}
+	if f.tlsCert == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(f.tlsCert, f.tlsKey)
+	if err != nil {
+		return nil, fmt.Errorf("the TLS certificate: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+}
+
+type blobFlags struct {
+	dir string
+	s3  blob.S3Config
+}
+
+func (f *blobFlags) declare(flags *pflag.FlagSet) {
+	flags.StringVar(&f.s3.Endpoint, "s3-endpoint", "", "URL of the S3 service")
+	flags.StringVar(&f.s3.Bucket, "s3-bucket", "", "bucket for the catalogs")
+	flags.StringVar(&f.s3.Prefix, "s3-prefix", "", "prefix for the object keys")
+	flags.StringVar(&f.s3.Region, "s3-region", "", "region of the bucket")
+	flags.StringVar(&f.s3.AccessKey, "s3-access-key", "", "access key; default: the AWS credential chain")
+	flags.StringVar(&f.s3.SecretKey, "s3-secret-key", "", "secret key; prefer the variable, as others can see flags")
+	flags.StringVar(&f.dir, "blob-dir", "", "directory for the catalogs, in place of S3; all replicas must share it")
+}
+
+func (f *blobFlags) openBlobs(ctx context.Context) (blob.Store, error) {
+	switch {
+	case f.dir != "" && f.s3.Bucket == "":
+		return blob.OpenDir(f.dir)
+	case f.dir == "" && f.s3.Bucket != "" && f.s3.Endpoint != "":
+		return blob.OpenS3(ctx, f.s3)
+	default:
+		return nil, cli.Usagef("give either --s3-endpoint and --s3-bucket, or --blob-dir")
+	}
+}

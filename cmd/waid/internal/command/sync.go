@@ -1,0 +1,154 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
+	"github.com/ice-develop/ice/internal/catalog"
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const syncHelp = "It sends the tools of waid/mcp/generated/tools.json that waid/mcp/curation.json exposes, and nothing of\n" +
+	"the others. The same content gives the same candidate. -q prints the candidate's ID.\n\n"
+
+// syncer is one run of `waid app sync` or `waid service sync`.
+type syncer struct {
+	options project.Options
+	mode    icev1.Mode
+	dryRun  bool
+}
+
+func appSync() *cobra.Command {
+	s := &syncer{options: project.Options{Kind: icev1.AppKind_APP_KIND_APP}}
+	return s.command(cli.Verb{
+		Short: "Sync an app's exposed tools as a candidate",
+		Long: syncHelp + "The URL is WAID_WEB_URL plus the MCP path, or WAID_MCP_URL whole, from the environment or else from\n" +
+			".env.MODE.local, .env.MODE, .env.local or .env.",
+		Example: "waid app sync --in examples/helpdesk\nwaid app sync --in . --mode production --dry-run",
+	})
+}
+
+func serviceSync() *cobra.Command {
+	s := &syncer{options: project.Options{Kind: icev1.AppKind_APP_KIND_SERVICE}}
+	cmd := s.command(cli.Verb{
+		Short: "Sync a service's exposed tools as a candidate",
+		Long: syncHelp + "The URL comes from --url, or else from splenta.service.public-base-url in application-ENV.properties or\n" +
+			"application.properties, or their YAML forms. A staging sync needs --release.",
+		Example: "waid service sync --in billing\nwaid service sync --in billing --env staging --release 2026.10.1",
+	})
+	cmd.Flags().StringVar(&s.options.URL, "url", "", "the service's public base `URL`")
+	return cmd
+}
+
+func (s *syncer) command(verb cli.Verb) *cobra.Command {
+	verb.Name, verb.Run = "sync", s.run
+	cmd := verb.Command()
+	flags := cmd.Flags()
+	flags.StringVar(&s.options.Dir, "in", ".", "the project's `DIR`")
+	flags.StringVar(&s.options.Name, "app", "", "the app's `NAME` (default: the project's)")
+	flags.StringVar(&s.options.Release, "release", "", "a `LABEL` that names this content for ever")
+	flags.BoolVar(&s.dryRun, "dry-run", false, "check everything offline and send nothing; without a session, give --mode or --env")
+	cli.EnumFlag(cmd, &s.mode, "mode", "refuse unless the session is in this `MODE`")
+	_ = cmd.MarkFlagDirname("in")
+	return cmd
+}
+
+func (s *syncer) run(ctx context.Context, c *cli.Call) (err error) {
+	if s.options.Env, err = s.env(c); err != nil {
+		return err
+	}
+	s.options.Getenv = os.Getenv
+	submission, err := project.Load(s.options)
+	if err != nil {
+		return err
+	}
+	submission.Request.Mode = s.options.Env.Mode()
+	if s.dryRun {
+		return rehearse(c, submission)
+	}
+	return send(ctx, c, submission)
+}
+
+// env is the session's. Only a dry run without one may take it from --mode.
+func (s *syncer) env(c *cli.Call) (icev1.Env, error) {
+	noSession := c.NeedSession()
+	if noSession != nil && !s.dryRun {
+		return 0, noSession
+	}
+	_, env := c.Where()
+	asked := envOf(s.mode)
+	switch {
+	case env == 0 && asked == 0:
+		return 0, cli.Usagef("without a session, --dry-run needs --mode or --env")
+	case env == 0 || asked == 0 || env == asked:
+		return cmp.Or(env, asked), nil
+	case noSession != nil && !c.Given("env"):
+		return asked, nil
+	default:
+		return 0, fmt.Errorf("--mode is %s, but env %s is in %s mode: drop --mode, or use a session of --env %s",
+			icev1.Word(s.mode), icev1.Word(env), icev1.Word(env.Mode()), icev1.Word(asked))
+	}
+}
+
+func envOf(mode icev1.Mode) icev1.Env {
+	for _, env := range icev1.Values[icev1.Env]() {
+		if env.Mode() == mode {
+			return env
+		}
+	}
+	return icev1.Env_ENV_UNSPECIFIED
+}
+
+// send offers the digest first, so that an unchanged catalog is neither compiled nor uploaded.
+func send(ctx context.Context, c *cli.Call, submission *project.Submission) error {
+	request, tools := submission.Request, submission.Request.GetTools()
+	assembled, err := catalog.Assemble(tools)
+	if err != nil {
+		_, everyFault := catalog.Validate(tools)
+		return cmp.Or(everyFault, err)
+	}
+	request.CatalogDigest, request.Tools = assembled.Digest, nil
+	response, err := c.API.Sync(ctx, request)
+	if refusal.CatalogNeeded.Is(err) {
+		request.Tools = tools
+		response, err = c.API.Sync(ctx, request)
+	}
+	if err == nil {
+		showSynced(c, submission, assembled, response)
+	}
+	return err
+}
+
+// rehearse applies the server's checks that need no stored state.
+func rehearse(c *cli.Call, submission *project.Submission) error {
+	request := submission.Request
+	valid, err := catalog.Validate(request.GetTools())
+	if err != nil {
+		return err
+	}
+	tenant, _ := c.Where()
+	if tenant == icev1.PlatformTenant {
+		return fmt.Errorf("tenant %s cannot sync: choose the app's owner with --tenant", tenant)
+	}
+	candidate := &icev1.Candidate{ToolCount: int32(len(valid.Tools)), Manifest: &icev1.Manifest{
+		App: cmp.Or(tenant, "owner") + "/" + request.GetName(), Kind: request.GetKind(), Mode: request.GetMode(),
+		Url: request.GetUrl(), Release: request.GetRelease(), CatalogDigest: valid.Digest,
+	}}
+	if err := catalog.CheckManifest(candidate.GetManifest()); err != nil {
+		return err
+	}
+	if tenant == "" {
+		candidate.Manifest.App = request.GetName()
+	} else {
+		candidate.Id = catalog.CandidateID(candidate.GetManifest())
+	}
+	showRehearsed(c, submission, valid, candidate)
+	return nil
+}

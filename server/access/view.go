@@ -1,0 +1,127 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+// A View is what one request sees: its tenant and the versions, at one time.
+type View struct {
+	Tenant *Snapshot
+	// DB reads what snapshots leave out, as the tenant.
+	DB  *postgres.Scope
+	Now time.Time
+
+	replica  *Replica
+	platform *Snapshot
+}
+
+// An Edit queues a change's writes and returns its audit event, or nil if there is nothing to change.
+// The view that it gets is current, and stays so until the change ends.
+type Edit func(*View, *postgres.Change) (*icev1.AuditEvent, error)
+
+// Change runs an edit under the tenant's revision lock, commits it with its event, and returns the view after it.
+func (v *View) Change(ctx context.Context, edit Edit) (*View, error) {
+	r := v.replica
+	change, err := r.db.Begin(ctx, v.Tenant.Key)
+	if err != nil {
+		return nil, err
+	}
+	defer change.Close(ctx)
+
+	locked := r.cached(v.Tenant.Key)
+	if locked.revision != change.Revision {
+		if locked, err = r.catchUp(ctx, change.Scope, locked); err != nil {
+			return nil, err
+		}
+	}
+	event, err := edit(v.at(locked, change.Scope), change)
+	if err != nil {
+		return nil, err
+	}
+	if event != nil {
+		change.Record(event)
+		readAt := r.ticks.Add(1)
+		delta, err := change.Commit(ctx, locked.revision)
+		if err != nil {
+			return nil, err
+		}
+		locked = r.keep(locked.apply(delta, readAt))
+	}
+	return v.at(locked, v.DB), nil
+}
+
+func (v *View) at(s *Snapshot, scope *postgres.Scope) *View {
+	next := &View{Tenant: s, DB: scope, Now: v.replica.instant(), replica: v.replica, platform: v.platform}
+	if s.Key == icev1.PlatformTenant {
+		next.platform = s
+	}
+	return next
+}
+
+// Version finds a version that the tenant may see, withdrawn or not, or returns nil.
+func (v *View) Version(mode icev1.Mode, app string, number int32) *postgres.Version {
+	versions := get(&v.platform.versions[mode], app)
+	if number < 1 || int(number) > len(versions) || !v.sees(versions[number-1]) {
+		return nil
+	}
+	return versions[number-1]
+}
+
+// Newest finds the newest version that the tenant may see and that fits, or returns nil.
+func (v *View) Newest(mode icev1.Mode, app string, fits func(*postgres.Version) bool) *postgres.Version {
+	for _, version := range slices.Backward(get(&v.platform.versions[mode], app)) {
+		if v.sees(version) && fits(version) {
+			return version
+		}
+	}
+	return nil
+}
+
+// OnOffer finds the newest version that the tenant could install, or returns nil.
+func (v *View) OnOffer(mode icev1.Mode, app string) *postgres.Version {
+	return v.Newest(mode, app, func(version *postgres.Version) bool { return !version.Withdrawn })
+}
+
+func (v *View) sees(version *postgres.Version) bool {
+	return v.Tenant.Key == icev1.PlatformTenant || version.OfferedTo(v.Tenant.Key)
+}
+
+// App gathers what the live function needs.
+func (v *View) App(ctx context.Context, mode icev1.Mode, name string) (*App, error) {
+	installation := v.Tenant.Installation(mode, name)
+	if installation == nil {
+		return &App{Name: name, Version: v.OnOffer(mode, name), now: v.Now}, nil
+	}
+	return v.AppAt(ctx, installation, installation.Version)
+}
+
+// AppAt is App as it would be if the installation were pinned to that version.
+func (v *View) AppAt(ctx context.Context, installation *Installation, number int32) (app *App, err error) {
+	app = &App{Name: installation.App, Installation: installation, now: v.Now}
+	if app.Version = v.Version(installation.Mode, installation.App, number); app.Version != nil {
+		app.Tools, err = v.Tools(ctx, app.Version.CandidateID)
+	}
+	return app, err
+}
+
+// Tools returns the tools of a candidate that the tenant is known to see.
+func (v *View) Tools(ctx context.Context, candidateID string) (Tools, error) {
+	if tools, ok := v.replica.tools.GetIfPresent(candidateID); ok {
+		return tools, nil
+	}
+	tools, err := v.DB.Tools(ctx, candidateID)
+	if err != nil {
+		return nil, err
+	}
+	if len(tools) == 0 {
+		return nil, fmt.Errorf("candidate %s is gone", candidateID)
+	}
+	v.replica.tools.Set(candidateID, tools)
+	return tools, nil
+}

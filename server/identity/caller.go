@@ -1,0 +1,143 @@
+// Package identity turns a credential into a caller, and serves tenants, members, groups,
+// keys, sessions and the audit log.
+package identity
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/ice-develop/ice/internal/refusal"
+	"github.com/ice-develop/ice/internal/secret"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/paging"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+// A Caller is a member who proved who they are, with their view of the registry.
+type Caller struct {
+	*access.View
+	Member *access.Member
+	// Credential is what they presented, and Key the key behind it: for a session, the one that opened it.
+	Credential, Key *postgres.Key
+	// Env and Mode are the session's.
+	Env  icev1.Env
+	Mode icev1.Mode
+
+	claim claim
+}
+
+// A claim is what a request presents and needs, kept so that a change can check it again.
+type claim struct {
+	id      string
+	hash    [32]byte
+	kind    icev1.KeyKind
+	permits []icev1.Permission
+}
+
+// Authenticate finds who holds a secret of the given kind, as of a moment after the call.
+// If permits are given, the caller must hold one of them.
+func Authenticate(ctx context.Context, replica *access.Replica, token string, kind icev1.KeyKind, permits []icev1.Permission) (*Caller, error) {
+	tenant, id, ok := secret.Parse(token)
+	if !ok {
+		return nil, badCredential(kind)
+	}
+	view, err := replica.View(ctx, tenant)
+	if errors.Is(err, postgres.ErrNoTenant) {
+		return nil, badCredential(kind)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return claim{id: id, hash: secret.Hash(token), kind: kind, permits: permits}.check(view)
+}
+
+func (cl claim) check(view *access.View) (*Caller, error) {
+	credential := view.Tenant.Credential(cl.id)
+	if credential == nil || subtle.ConstantTimeCompare(credential.Hash[:], cl.hash[:]) != 1 ||
+		credential.Kind != cl.kind || Expired(credential.ExpiresAt, view.Now) {
+		return nil, badCredential(cl.kind)
+	}
+	c := &Caller{View: view, Member: view.Tenant.Member(credential.MemberID), Credential: credential, Key: credential, claim: cl}
+	if cl.kind == icev1.KeyKind_KEY_KIND_SESSION {
+		c.Key, c.Env, c.Mode = view.Tenant.Credential(credential.ParentID), credential.Envs[0], credential.Envs[0].Mode()
+	}
+	if c.Member == nil || c.Key == nil {
+		return nil, badCredential(cl.kind)
+	}
+	if len(cl.permits) > 0 {
+		if err := c.Require(cl.permits...); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// badCredential says the same whatever was wrong, so that it tells a stranger nothing.
+func badCredential(wanted icev1.KeyKind) error {
+	switch wanted {
+	case icev1.KeyKind_KEY_KIND_API:
+		return refusal.BadCredential.Errorf("this is not a valid API key: it may have expired or been revoked; ask an admin for a new one")
+	case icev1.KeyKind_KEY_KIND_AGENT:
+		return refusal.BadCredential.Errorf("this is not a valid agent key: it may have expired or been revoked; `ice connect` makes a new one")
+	default:
+		return refusal.BadCredential.Errorf("there is no valid session: it may have expired or been revoked; login again")
+	}
+}
+
+// An Edit is an access.Edit whose caller was checked again under the revision lock.
+type Edit func(*Caller, *postgres.Change) (*icev1.AuditEvent, error)
+
+// Change is the one way in which an RPC writes. It takes the tenant's revision lock, checks the caller
+// again, runs the edit, and commits with the edit's event. Afterwards c sees what the change left.
+func (c *Caller) Change(ctx context.Context, edit Edit) error {
+	after, err := c.View.Change(ctx, func(view *access.View, change *postgres.Change) (*icev1.AuditEvent, error) {
+		locked, err := c.claim.check(view)
+		if err != nil {
+			return nil, err
+		}
+		return edit(locked, change)
+	})
+	if err == nil {
+		c.View = after
+	}
+	return err
+}
+
+// Event describes an act of the caller. Details are pairs of key and value; an empty value is left out.
+func (c *Caller) Event(action, target string, details ...string) *icev1.AuditEvent {
+	e := newEvent(c.Now, action, target, details...)
+	e.MemberId, e.Member, e.KeyId, e.Env = c.Member.ID, c.Member.Name, c.Key.ID, c.Env
+	return e
+}
+
+func newEvent(now time.Time, action, target string, details ...string) *icev1.AuditEvent {
+	e := &icev1.AuditEvent{Time: timestamppb.New(now), Action: action, Target: target, Details: map[string]string{}}
+	for i := 0; i < len(details); i += 2 {
+		if details[i+1] != "" {
+			e.Details[details[i]] = details[i+1]
+		}
+	}
+	return e
+}
+
+// PageOf reads a list request's page, bound to the caller's tenant and mode.
+func PageOf[P any](c *Caller, request paging.Request) (*paging.Page[P], error) {
+	return paging.Of[P](request, c.Tenant.Key+" "+c.Mode.String())
+}
+
+type callerKey struct{}
+
+// WithCaller carries the caller from the gRPC guard to a service.
+func WithCaller(ctx context.Context, c *Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, c)
+}
+
+// From returns the caller of an RPC. It panics for one that skipped the guard.
+func From(ctx context.Context) *Caller {
+	return ctx.Value(callerKey{}).(*Caller)
+}

@@ -1,0 +1,65 @@
+package identity
+
+import (
+	"context"
+	"time"
+
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+const sessionLifetime = 12 * time.Hour
+
+// Sessions serves SessionService.
+type Sessions struct {
+	icev1.UnimplementedSessionServiceServer
+}
+
+func (Sessions) Login(ctx context.Context, req *icev1.LoginRequest) (*icev1.LoginResponse, error) {
+	envs, err := known("env", req.Env)
+	if err != nil {
+		return nil, err
+	}
+	resp := &icev1.LoginResponse{}
+	return resp, From(ctx).Change(ctx, func(c *Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
+		if req.Tenant != "" && req.Tenant != c.Tenant.Key {
+			return nil, refusal.BadCredential.Errorf("this key is for tenant %s, not %.80q", c.Tenant.Key, req.Tenant)
+		}
+		if err := c.covers(envs); err != nil {
+			return nil, err
+		}
+		asked, err := Expiry(c.Now, req.Ttl)
+		if err != nil {
+			return nil, err
+		}
+		session := &postgres.Key{
+			Kind: icev1.KeyKind_KEY_KIND_SESSION, MemberID: c.Member.ID, ParentID: c.Key.ID, Envs: envs,
+			CreatedAt: c.Now, ExpiresAt: earliest(asked, c.Now.Add(sessionLifetime), c.Key.ExpiresAt),
+		}
+		change.SweepSessions(c.Now)
+		resp.Token = mint(change, c.Tenant.Key, session)
+		resp.Session = c.describeSession(session)
+		c.Env = req.Env
+		return c.Event("session.login", session.ID, "expires", ExpiryText(session.ExpiresAt)), nil
+	})
+}
+
+func (Sessions) Logout(ctx context.Context, _ *icev1.LogoutRequest) (*icev1.LogoutResponse, error) {
+	return &icev1.LogoutResponse{}, From(ctx).Change(ctx, func(c *Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
+		change.EndKeys([]string{c.Credential.ID})
+		return c.Event("session.logout", c.Credential.ID), nil
+	})
+}
+
+func (Sessions) GetSession(ctx context.Context, _ *icev1.GetSessionRequest) (*icev1.GetSessionResponse, error) {
+	c := From(ctx)
+	return &icev1.GetSessionResponse{Session: c.describeSession(c.Credential)}, nil
+}
+
+func (c *Caller) describeSession(session *postgres.Key) *icev1.Session {
+	return &icev1.Session{
+		Tenant: c.Tenant.Key, Env: session.Envs[0], Mode: session.Envs[0].Mode(),
+		Member: describeMember(c.Tenant, c.Member), KeyId: session.ParentID, ExpireTime: ExpireTime(session.ExpiresAt),
+	}
+}

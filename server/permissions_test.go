@@ -1,0 +1,228 @@
+package server_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection/grpc_reflection_v1"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/dynamicpb"
+
+	. "github.com/ice-develop/ice/internal/icetest"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const (
+	everyone   = "plain developer installer admin local-admin publisher ice-admin"
+	admins     = "admin local-admin ice-admin"
+	prodAdmins = "admin ice-admin"
+)
+
+// rules restates who may call each RPC, apart from the protos, with a request that names things of acme in production.
+// A new RPC fails the tests until it is listed.
+var rules = map[string]struct{ who, request string }{
+	"Login":              {"api-key", `{"env":"ENV_PROD"}`},
+	"Logout":             {everyone, `{}`},
+	"GetSession":         {everyone, `{}`},
+	"CreateTenant":       {"ice-admin", `{"tenant":"new","admin":"admin"}`},
+	"ListTenants":        {"ice-admin", `{}`},
+	"AddMember":          {prodAdmins, `{"name":"new","role":"ROLE_VIEWER"}`},
+	"UpdateMember":       {prodAdmins, `{"name":"target","role":"ROLE_ADMIN"}`},
+	"RemoveMember":       {prodAdmins, `{"name":"target"}`},
+	"ListMembers":        {admins, `{}`},
+	"AddGroupMembers":    {prodAdmins, `{"group":"targets","members":["target"]}`},
+	"RemoveGroupMembers": {prodAdmins, `{"group":"targets","members":["target"]}`},
+	"DeleteGroup":        {prodAdmins, `{"group":"targets"}`},
+	"ListGroups":         {admins, `{}`},
+	"CreateKey":          {everyone, `{"kind":"KEY_KIND_AGENT"}`},
+	"RevokeKeys":         {everyone, `{"keyId":"$KEY"}`},
+	"ListKeys":           {everyone, `{}`},
+	"ListAuditEvents":    {admins, `{}`},
+	"Sync":               {"developer", `{"name":"shop","kind":"APP_KIND_APP","mode":"MODE_PRODUCTION","url":"https://app.example.com/mcp","catalogDigest":"$DIGEST"}`},
+	"GetCandidate":       {"developer publisher", `{"id":"$ID"}`},
+	"ListCandidates":     {"developer publisher", `{"app":"acme/shop"}`},
+	"ListCandidateTools": {"developer publisher", `{"id":"$ID"}`},
+	"Publish":            {"publisher", `{"candidateId":"$ID"}`},
+	"Withdraw":           {"publisher", `{"app":"acme/shop","version":1,"reason":"test"}`},
+	"ListApps":           {"installer publisher", `{}`},
+	"ListVersions":       {"installer publisher", `{"app":"acme/shop"}`},
+	"GetVersion":         {"installer publisher", `{"app":"acme/shop","version":1}`},
+	"ListVersionTools":   {"installer publisher", `{"app":"acme/shop","version":1}`},
+	"Install":            {"installer", `{"app":"acme/shop","version":1}`},
+	"Uninstall":          {"installer", `{"app":"acme/shop"}`},
+	"Grant":              {"installer", `{"app":"acme/shop","version":1,"subject":"role:viewer","allTools":true}`},
+	"Revoke":             {"installer", `{"app":"acme/shop","subject":"role:viewer"}`},
+	"ListGrants":         {everyone, `{}`},
+	"Check":              {everyone, `{"app":"acme/shop","tool":"get"}`},
+	"ListLiveTools":      {everyone, `{}`},
+}
+
+func allMethods() (methods []protoreflect.MethodDescriptor) {
+	protoregistry.GlobalFiles.RangeFilesByPackage("ice.v1", func(file protoreflect.FileDescriptor) bool {
+		for i := range file.Services().Len() {
+			for j, service := 0, file.Services().Get(i); j < service.Methods().Len(); j++ {
+				methods = append(methods, service.Methods().Get(j))
+			}
+		}
+		return true
+	})
+	return methods
+}
+
+// A stage is a scene in which acme/shop is live in production.
+type stage struct {
+	*scene
+	fill *strings.Replacer
+	// private are strings that only acme's production sessions and ice's may see.
+	private []string
+}
+
+func newStage(t *testing.T) *stage {
+	s := newScene(t)
+	s.acme.Hire("target", Viewer)
+	Must(s.acme.AddGroupMembers(t.Context(), &icev1.AddGroupMembersRequest{Group: "targets", Members: []string{"target"}}))(t)
+	key := Must(s.acme.CreateKey(t.Context(), &icev1.CreateKeyRequest{Member: "target", Kind: agentKey}))(t).Key.Id
+	version := s.acme.Release(s.root, shopApp())
+	s.acme.Adopt(version, "role:viewer")
+	return &stage{
+		scene: s, private: []string{version.CandidateId, "Reads an order", "GATE_LIVE", `"acme/shop"`},
+		fill: strings.NewReplacer("$ID", version.CandidateId, "$DIGEST", version.Manifest.CatalogDigest, "$KEY", key),
+	}
+}
+
+func (s *stage) call(t *testing.T, c *Client, method protoreflect.MethodDescriptor) (string, error) {
+	t.Helper()
+	request, response := dynamicpb.NewMessage(method.Input()), dynamicpb.NewMessage(method.Output())
+	if err := protojson.Unmarshal([]byte(s.fill.Replace(rules[string(method.Name())].request)), request); err != nil {
+		t.Fatalf("%s needs a request in the rules: %v", method.Name(), err)
+	}
+	err := c.Conn.Invoke(t.Context(), "/"+string(method.Parent().FullName())+"/"+string(method.Name()), request, response)
+	return protojson.Format(response), err
+}
+
+func TestEveryRPCDeclaresAPermission(t *testing.T) {
+	expect(t, "RPCs", len(allMethods()), len(rules))
+	for _, method := range allMethods() {
+		permits := proto.GetExtension(method.Options(), icev1.E_Permit).([]icev1.Permission)
+		if len(permits) == 0 || slices.Contains(permits, icev1.Permission_PERMISSION_UNSPECIFIED) {
+			t.Errorf("%s has no permit option", method.FullName())
+		}
+	}
+}
+
+func TestEveryRPCByEveryDuty(t *testing.T) {
+	s, ctx := newStage(t), t.Context()
+	adminKey := s.acme.Hire("other-admin", Admin)
+	localKey := Must(s.acme.CreateKey(ctx, &icev1.CreateKeyRequest{Member: "other-admin", Kind: apiKey, Envs: []icev1.Env{Local}}))(t).Secret
+	keys := map[string]string{
+		"plain": s.acme.Hire("plain", Editor), "admin": adminKey, "local-admin": localKey,
+		"developer": s.acme.Hire("developer", Editor, icev1.Duty_DUTY_DEVELOPER),
+		"installer": s.acme.Hire("installer", Editor, icev1.Duty_DUTY_INSTALLER),
+		"publisher": s.root.Hire("publisher", Editor, icev1.Duty_DUTY_PUBLISHER),
+		"ice-admin": s.root.Hire("ice-admin", Admin),
+	}
+	notSessions := map[string]string{
+		"api-key": s.acmeKey, "agent-key": Must(s.acme.CreateKey(ctx, &icev1.CreateKeyRequest{Kind: agentKey}))(t).Secret,
+		"nothing": "", "forged": s.acme.Secret[:len(s.acme.Secret)-1] + "1", "no-tenant": strings.Replace(s.acme.Secret, "acme", "none", 1),
+		"moved": strings.Replace(s.acme.Secret, "acme", "ice", 1), "relabelled": strings.Replace(s.acmeKey, "api", "session", 1),
+	}
+
+	for _, method := range allMethods() {
+		allowed := strings.Fields(rules[string(method.Name())].who)
+		try := func(who string, c *Client, refused refusal.Kind) {
+			_, err := s.call(t, c, method)
+			stopped := refusal.NotPermitted.Is(err) || refusal.BadCredential.Is(err) || refusal.Internal.Is(err)
+			if may := slices.Contains(allowed, who); may && stopped || !may && !refused.Is(err) {
+				t.Errorf("%s by %s: allowed is %v, but got %v", method.Name(), who, may, err)
+			}
+		}
+		for who, key := range keys {
+			env, refused := Prod, refusal.NotPermitted
+			if who == "local-admin" {
+				env = Local
+			}
+			if method.Name() == "Login" {
+				refused = refusal.BadCredential
+			}
+			try(who, s.Login(key, env), refused)
+		}
+		for who, secret := range notSessions {
+			try(who, s.With(secret), refusal.BadCredential)
+		}
+	}
+}
+
+// Callers with every duty, but of another tenant or mode, neither see nor change acme's production.
+func TestEveryRPCByAnotherTenantOrMode(t *testing.T) {
+	s := newStage(t)
+	rivalKey := s.Tenant("rival")
+	// Members, groups, keys and the audit log span a tenant's modes.
+	spanning := []string{"MemberService", "GroupService", "KeyService", "AuditService"}
+	before := actions(t, s.acme)
+
+	for _, method := range allMethods() {
+		answer, _ := s.call(t, s.Login(rivalKey, Prod), method)
+		expectNone(t, method, answer, append(s.private, `"target"`, "acme"))
+	}
+	expect(t, "acme's log after the rival", actions(t, s.acme), before)
+
+	for _, method := range allMethods() {
+		if slices.Contains(spanning, string(method.Parent().Name())) {
+			continue
+		}
+		for _, env := range []icev1.Env{Local, Staging} {
+			for _, key := range []string{s.acmeKey, s.ICEKey} {
+				answer, err := s.call(t, s.Login(key, env), method)
+				if err == nil && strings.Contains(rules[string(method.Name())].request, "version") {
+					t.Errorf("%s reached a production version from %v", method.Name(), env)
+				}
+				expectNone(t, method, answer, s.private)
+			}
+		}
+	}
+	expect(t, "production", s.acme.Gate(shop, "get", "target"), "LIVE")
+	expect(t, "versions", len(Must(s.acme.ListVersions(t.Context(), &icev1.ListVersionsRequest{App: shop}))(t).Versions), 1)
+}
+
+func expectNone(t *testing.T, method protoreflect.MethodDescriptor, answer string, private []string) {
+	t.Helper()
+	for _, text := range private {
+		if strings.Contains(answer, text) {
+			t.Errorf("%s shows %s: %s", method.Name(), text, answer)
+		}
+	}
+}
+
+func TestHiddenIsLikeMissing(t *testing.T) {
+	s := newStage(t)
+	empty := New(t)
+	hidden, missing := s.Login(s.Tenant("rival"), Prod), empty.Login(empty.Tenant("rival"), Prod)
+	for _, method := range allMethods() {
+		if request := rules[string(method.Name())].request; strings.Contains(request, "acme") || strings.Contains(request, "$") {
+			got, gotErr := s.call(t, hidden, method)
+			want, wantErr := s.call(t, missing, method)
+			if got != want || (gotErr == nil) != (wantErr == nil) || gotErr != nil && gotErr.Error() != wantErr.Error() {
+				t.Errorf("%s: hidden gives %s %v, missing gives %s %v", method.Name(), got, gotErr, want, wantErr)
+			}
+		}
+	}
+}
+
+func TestHealthAndReflectionNeedNoCredential(t *testing.T) {
+	s := newScene(t)
+	health := Must(grpc_health_v1.NewHealthClient(s.Conn).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{}))(t)
+	expect(t, "health", health.Status, grpc_health_v1.HealthCheckResponse_SERVING)
+
+	stream := Must(grpc_reflection_v1.NewServerReflectionClient(s.Conn).ServerReflectionInfo(t.Context()))(t)
+	Must(0, stream.Send(&grpc_reflection_v1.ServerReflectionRequest{MessageRequest: &grpc_reflection_v1.ServerReflectionRequest_ListServices{}}))(t)
+	listed := protojson.Format(Must(stream.Recv())(t))
+	for _, method := range allMethods() {
+		expect(t, string(method.Parent().Name())+" is listed", strings.Contains(listed, string(method.Parent().FullName())), true)
+	}
+}

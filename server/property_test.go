@@ -1,0 +1,250 @@
+package server_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	. "github.com/ice-develop/ice/internal/icetest"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+var (
+	memberNames = []string{"m1", "m2", "m3"}
+	groupNames  = []string{"g1", "g2"}
+	toolNames   = []string{"a", "b", "c"}
+	roles       = []icev1.Role{Viewer, Editor, Admin}
+	subjects    = []string{"member:m1", "member:m2", "group:g1", "group:g2", "role:viewer", "role:editor", "role:admin"}
+)
+
+// A run applies random operations to the server and to the model.
+type run struct {
+	*scene
+	*model
+	t        *testing.T
+	random   *rand.Rand
+	buyerKey string
+	buyer    *Client
+	history  []string
+}
+
+func pick[T any](r *run, from []T) T { return from[r.random.IntN(len(from))] }
+
+func (r *run) oneIn(n int) bool { return r.random.IntN(n) == 0 }
+
+// did notes an operation, and checks that the server accepted it exactly if the model does.
+func (r *run) did(request any, err error, valid bool) bool {
+	r.t.Helper()
+	r.history = append(r.history, fmt.Sprintf("%T %v: %v\n", request, request, err))
+	if (err == nil) != valid || refusal.Internal.Is(err) {
+		r.t.Fatalf("the model says valid is %v, after:\n%s", valid, r.history)
+	}
+	return valid
+}
+
+// recent picks a version near the newest, or one past it.
+func (r *run) recent() int { return max(1, len(r.versions)+1-r.random.IntN(5)) }
+
+func (r *run) doPublish() {
+	app, tools := App("shop"), map[string]modelTool{}
+	if r.oneIn(8) {
+		app.Url += "2"
+	}
+	for _, name := range toolNames {
+		if name == "a" || !r.oneIn(4) {
+			tools[name] = modelTool{pick(r, []string{"x", "x", "y"}), app.Url, pick(r, []icev1.Role{Viewer, Editor, Editor, Editor})}
+			app.Tools = append(app.Tools, Tool(name, tools[name].floor, tools[name].description))
+		}
+	}
+	audience := pick(r, []string{"buyer", "buyer", "buyer", "acme"})
+	r.did(app, nil, true)
+	expect(r.t, "version", int(r.acme.Release(r.root, app, audience).Number), r.publish(tools, audience == "buyer"))
+}
+
+func (r *run) doWithdraw() {
+	request := &icev1.WithdrawRequest{App: shop, Version: int32(r.recent()), Reason: "test"}
+	if _, err := r.root.Withdraw(r.t.Context(), request); r.did(request, err, int(request.Version) <= len(r.versions)) {
+		r.versions[request.Version-1].withdrawn = true
+	}
+}
+
+func (r *run) doInstall() {
+	request := &icev1.InstallRequest{App: shop, Version: int32(r.recent()), AcceptStoppedTools: true}
+	before := r.gates()
+	resp, err := r.buyer.Install(r.t.Context(), request)
+	if !r.did(request, err, r.usable(int(request.Version))) {
+		return
+	}
+	r.installed = int(request.Version)
+	stopped := 0
+	for key, gate := range r.gates() {
+		if before[key] == "LIVE" && gate != "LIVE" {
+			stopped++
+		}
+	}
+	for _, stop := range resp.StoppedTools {
+		stopped -= int(stop.MemberCount)
+	}
+	expect(r.t, "stopped tools unaccounted for", stopped, 0)
+}
+
+func (r *run) doUninstall() {
+	request := &icev1.UninstallRequest{App: shop}
+	if _, err := r.buyer.Uninstall(r.t.Context(), request); r.did(request, err, r.installed != 0) {
+		r.installed, r.approvals = 0, nil
+	}
+}
+
+func (r *run) doGrant() {
+	number, name, until := pick(r, []int{r.recent(), max(1, r.installed)}), pick(r, append(toolNames, "")), 0
+	request := &icev1.GrantRequest{App: shop, Version: int32(number), Subject: pick(r, subjects), AllTools: name == ""}
+	valid := r.usable(number) && r.installed != 0 && r.exists(request.Subject)
+	if name != "" {
+		request.Tools, valid = []string{name}, valid && r.versions[number-1].tools[name] != modelTool{}
+	}
+	if hours := r.random.IntN(3); hours > 0 {
+		request.Ttl, until = durationpb.New(time.Duration(hours)*time.Hour), r.hour+hours
+	}
+	if _, err := r.buyer.Grant(r.t.Context(), request); r.did(request, err, valid) {
+		for each, tool := range r.versions[number-1].tools {
+			if name == "" || name == each {
+				r.grant(request.Subject, each, tool, until)
+			}
+		}
+	}
+}
+
+func (r *run) doRevoke() {
+	request, name := &icev1.RevokeRequest{App: shop, Subject: pick(r, subjects)}, pick(r, append(toolNames, ""))
+	valid := r.installed != 0 && r.exists(request.Subject)
+	if name != "" {
+		held := slices.ContainsFunc(r.approvals, func(a *modelApproval) bool { return a.subject == request.Subject && a.name == name })
+		request.Tools, valid = []string{name}, valid && (held || r.versions[r.installed-1].tools[name] != modelTool{})
+	}
+	if _, err := r.buyer.Revoke(r.t.Context(), request); r.did(request, err, valid) {
+		r.revoke(request.Subject, name)
+	}
+}
+
+func (r *run) doMember() {
+	ctx, name, role := r.t.Context(), pick(r, memberNames), pick(r, roles)
+	switch member := r.members[name]; {
+	case member == nil:
+		request := &icev1.AddMemberRequest{Name: name, Role: role}
+		_, err := r.buyer.AddMember(ctx, request)
+		r.did(request, err, true)
+		r.members[name] = &modelMember{role: role, mcp: true, groups: map[string]bool{}}
+	case r.oneIn(4):
+		request := &icev1.RemoveMemberRequest{Name: name}
+		_, err := r.buyer.RemoveMember(ctx, request)
+		r.did(request, err, true)
+		delete(r.members, name)
+		r.revoke("member:"+name, "")
+	default:
+		member.role, member.mcp = role, !r.oneIn(4)
+		request := &icev1.UpdateMemberRequest{Name: name, Role: &role, McpAccess: &member.mcp}
+		_, err := r.buyer.UpdateMember(ctx, request)
+		r.did(request, err, true)
+	}
+}
+
+func (r *run) doGroup() {
+	ctx, group, name := r.t.Context(), pick(r, groupNames), pick(r, memberNames)
+	switch member := r.members[name]; r.random.IntN(6) {
+	case 0:
+		request := &icev1.DeleteGroupRequest{Group: group}
+		if _, err := r.buyer.DeleteGroup(ctx, request); r.did(request, err, r.groups[group]) {
+			delete(r.groups, group)
+			r.revoke("group:"+group, "")
+			for _, member := range r.members {
+				delete(member.groups, group)
+			}
+		}
+	case 1:
+		request := &icev1.RemoveGroupMembersRequest{Group: group, Members: []string{name}}
+		if _, err := r.buyer.RemoveGroupMembers(ctx, request); r.did(request, err, r.groups[group] && member != nil) {
+			delete(member.groups, group)
+		}
+	default:
+		request := &icev1.AddGroupMembersRequest{Group: group, Members: []string{name}}
+		if _, err := r.buyer.AddGroupMembers(ctx, request); r.did(request, err, member != nil) {
+			r.groups[group], member.groups[group] = true, true
+		}
+	}
+}
+
+func (r *run) doWait() {
+	r.hour++
+	r.Advance(time.Hour)
+	r.did("an hour passes", nil, true)
+	r.root, r.acme, r.buyer = r.ICE(Prod), r.Login(r.acmeKey, Prod), r.Login(r.buyerKey, Prod)
+}
+
+func (r *run) gates() map[[2]string]string {
+	gates := map[[2]string]string{}
+	for member := range r.members {
+		for _, tool := range toolNames {
+			gates[[2]string{member, tool}] = r.gate(member, tool)
+		}
+	}
+	return gates
+}
+
+// compare checks that a replica's Check and ListLiveTools both agree with the model.
+func (r *run) compare(replica *Replica, seen map[string]bool) {
+	c := replica.With(r.buyer.Secret)
+	for member := range r.members {
+		var live, listed []string
+		for _, tool := range toolNames {
+			want := r.gate(member, tool)
+			if got := c.Gate(shop, tool, member); got != want {
+				r.t.Fatalf("%s for %s is %s, the model says %s, after:\n%s", tool, member, got, want, r.history)
+			}
+			if seen[want] = true; want == "LIVE" {
+				live = append(live, tool)
+			}
+		}
+		for _, tool := range Must(c.ListLiveTools(r.t.Context(), &icev1.ListLiveToolsRequest{Member: member}))(r.t).Tools {
+			listed = append(listed, tool.Name)
+		}
+		if !slices.Equal(listed, live) {
+			r.t.Fatalf("%s lists %v, the model says %v, after:\n%s", member, listed, live, r.history)
+		}
+	}
+}
+
+func TestRandomOperationsAgreeWithTheModel(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			r := &run{scene: newScene(t), t: t, random: rand.New(rand.NewPCG(seed, 0))}
+			r.model = &model{members: map[string]*modelMember{"admin": {role: Admin, mcp: true}}, groups: map[string]bool{}}
+			r.buyerKey = r.Tenant("buyer")
+			r.doWait()
+			operations := slices.Concat(
+				slices.Repeat([]func(){r.doGrant}, 10), slices.Repeat([]func(){r.doInstall, r.doMember, r.doGroup}, 4),
+				slices.Repeat([]func(){r.doPublish, r.doRevoke}, 3), []func(){r.doWait, r.doWait, r.doWithdraw, r.doUninstall})
+
+			// One replica makes the changes, one catches up over many at a time, and one starts from nothing.
+			lagging, seen := r.AddReplica(), map[string]bool{}
+			r.compare(lagging, seen)
+			for range 400 {
+				pick(r, operations)()
+				r.compare(r.Replica, seen)
+				if r.oneIn(12) {
+					r.compare(lagging, seen)
+				}
+			}
+			r.compare(r.AddReplica(), seen)
+			if len(seen) != 10 {
+				t.Errorf("the run met only these gates: %v", slices.Sorted(maps.Keys(seen)))
+			}
+		})
+	}
+}

@@ -1,0 +1,112 @@
+// Package registry serves the four steps (sync, publish, install, grant) and the reads around them.
+package registry
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/catalogs"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/paging"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+const idScheme = "sha256:"
+
+var idPrefix = regexp.MustCompile(`^[0-9a-f]{4,64}$`)
+
+// Candidates serves CandidateService.
+type Candidates struct {
+	icev1.UnimplementedCandidateServiceServer
+	Catalogs *catalogs.Store
+}
+
+func (Candidates) GetCandidate(ctx context.Context, req *icev1.GetCandidateRequest) (*icev1.GetCandidateResponse, error) {
+	candidate, err := findCandidate(ctx, identity.From(ctx), req.Id)
+	return &icev1.GetCandidateResponse{Candidate: candidate}, err
+}
+
+func (Candidates) ListCandidates(ctx context.Context, req *icev1.ListCandidatesRequest) (*icev1.ListCandidatesResponse, error) {
+	c := identity.From(ctx)
+	if err := checkAppFilter(req.App); err != nil {
+		return nil, err
+	}
+	page, err := identity.PageOf[postgres.CandidatePosition](c, req)
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.DB.ListCandidates(ctx, c.Mode, req.App, page.After, page.Limit)
+	resp := &icev1.ListCandidatesResponse{}
+	resp.Candidates, resp.NextPageToken = paging.Cut(page, found, func(i int) postgres.CandidatePosition {
+		return postgres.CandidatePosition{SyncedAt: found[i].SyncTime.AsTime(), ID: found[i].Id}
+	})
+	return resp, err
+}
+
+func (s Candidates) ListCandidateTools(ctx context.Context, req *icev1.ListCandidateToolsRequest) (*icev1.ListCandidateToolsResponse, error) {
+	c := identity.From(ctx)
+	candidate, err := findCandidate(ctx, c, req.Id)
+	if err != nil {
+		return nil, err
+	}
+	tools, next, err := listTools(ctx, c, s.Catalogs, candidate.Id, candidate.Manifest, req)
+	return &icev1.ListCandidateToolsResponse{Tools: tools, NextPageToken: next}, err
+}
+
+// findCandidate resolves an ID, or a unique prefix of one, among the candidates that the caller may see.
+func findCandidate(ctx context.Context, c *identity.Caller, id string) (*icev1.Candidate, error) {
+	digits := strings.TrimPrefix(strings.ToLower(id), idScheme)
+	if !idPrefix.MatchString(digits) {
+		return nil, refusal.BadRequest.Errorf("%.80q is not a candidate ID: give at least 4 of its hex digits, from `ice candidate list`", id)
+	}
+	found, err := c.DB.CandidatesByPrefix(ctx, c.Mode, idScheme+digits)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, refusal.NotFound.Errorf("there is no %s candidate %s: see `ice candidate list`, or login to another env",
+			icev1.Word(c.Mode), id)
+	case len(found) > 1:
+		return nil, refusal.BadRequest.Errorf("several candidates start with %s: give more of the ID", id)
+	}
+	return found[0], nil
+}
+
+// listTools pages through a catalog that the caller may see.
+func listTools(ctx context.Context, c *identity.Caller, store *catalogs.Store, id string, m *icev1.Manifest, req paging.Request) ([]*icev1.Tool, string, error) {
+	page, err := identity.PageOf[string](c, req)
+	if err != nil {
+		return nil, "", err
+	}
+	index, err := c.Tools(ctx, id)
+	if err != nil {
+		return nil, "", err
+	}
+	content, err := store.Get(ctx, m)
+	if err != nil {
+		return nil, "", err
+	}
+	// The index and the catalog hold the same tools in the same order.
+	rest := index.After(page.After)
+	definitions := content.Tools[len(index)-len(rest):]
+	tools := make([]*icev1.Tool, min(len(rest), page.Limit))
+	for i := range tools {
+		tools[i] = &icev1.Tool{
+			Name: rest[i].Name, Role: rest[i].Role, ConsentDigest: rest[i].Consent.String(), Definition: definitions[i].Definition,
+		}
+	}
+	tools, next := paging.Cut(page, tools, func(i int) string { return rest[i].Name })
+	return tools, next, nil
+}
+
+// checkAppFilter allows the empty name, which means every app.
+func checkAppFilter(app string) error {
+	if app == "" {
+		return nil
+	}
+	return names.CheckApp(app)
+}

@@ -1,0 +1,92 @@
+package registry
+
+import (
+	"context"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/paging"
+)
+
+const maxToolName = 128
+
+// Access serves AccessService.
+type Access struct {
+	icev1.UnimplementedAccessServiceServer
+}
+
+func (Access) Check(ctx context.Context, req *icev1.CheckRequest) (*icev1.CheckResponse, error) {
+	c := identity.From(ctx)
+	member, err := c.SelfOr(req.Member, overseers...)
+	if err != nil {
+		return nil, err
+	}
+	if err := names.CheckApp(req.App); err != nil {
+		return nil, err
+	}
+	if req.Tool == "" || len(req.Tool) > maxToolName {
+		return nil, refusal.BadRequest.Errorf("name a tool, in at most %d characters", maxToolName)
+	}
+	app, err := c.App(ctx, c.Mode, req.App)
+	if err != nil {
+		return nil, err
+	}
+	decision := app.For(member).Decide(req.Tool)
+	resp := &icev1.CheckResponse{Gate: decision.Gate}
+	if app.Installation != nil {
+		resp.Version = app.Installation.Version
+	}
+	if decision.Live() {
+		resp.Grant, resp.Subject = decision.Grant, c.Tenant.SubjectName(decision.Subject)
+	} else {
+		resp.Remedy = remedy(c, app, member, req.Tool, decision)
+	}
+	return resp, nil
+}
+
+type toolPosition struct{ App, Tool string }
+
+func (Access) ListLiveTools(ctx context.Context, req *icev1.ListLiveToolsRequest) (*icev1.ListLiveToolsResponse, error) {
+	c := identity.From(ctx)
+	member, err := c.SelfOr(req.Member, overseers...)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkAppFilter(req.App); err != nil {
+		return nil, err
+	}
+	page, err := identity.PageOf[toolPosition](c, req)
+	if err != nil {
+		return nil, err
+	}
+	var tools []*icev1.LiveTool
+	for installation := range c.Tenant.Installations(c.Mode, max(req.App, page.After.App)) {
+		if len(tools) >= page.Limit || req.App != "" && installation.App != req.App {
+			break
+		}
+		app, err := c.App(ctx, c.Mode, installation.App)
+		if err != nil {
+			return nil, err
+		}
+		tools = appendLive(tools, app, member, page)
+	}
+	resp := &icev1.ListLiveToolsResponse{}
+	resp.Tools, resp.NextPageToken = paging.Cut(page, tools, func(i int) toolPosition { return toolPosition{tools[i].App, tools[i].Name} })
+	return resp, nil
+}
+
+func appendLive(tools []*icev1.LiveTool, app *access.App, member *access.Member, page *paging.Page[toolPosition]) []*icev1.LiveTool {
+	after := ""
+	if app.Name == page.After.App {
+		after = page.After.Tool
+	}
+	for _, tool := range paging.Take(app.For(member).Live(after), page.Limit-len(tools)) {
+		tools = append(tools, &icev1.LiveTool{
+			App: app.Name, Alias: app.Installation.Alias, Version: app.Installation.Version, Name: tool.Name, Role: tool.Role,
+		})
+	}
+	return tools
+}

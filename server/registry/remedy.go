@@ -1,0 +1,66 @@
+package registry
+
+import (
+	"cmp"
+
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+// remedy says why a gate is closed, who can open it, and with which command.
+func remedy(c *identity.Caller, app *access.App, member *access.Member, tool string, d access.Decision) *icev1.Remedy {
+	if d.Gate == icev1.Gate_GATE_NOT_PUBLISHED {
+		return notPublished(c, app.Name+" has no "+icev1.Word(c.Mode)+" version on offer to "+c.Tenant.Key+".")
+	}
+	version := names.Version(app.Name, app.Version.Number)
+	installer := func(reason, command string) *icev1.Remedy {
+		return &icev1.Remedy{Reason: reason, Who: "an installer of " + c.Tenant.Key, Command: command}
+	}
+	admin := func(reason, command string) *icev1.Remedy {
+		return &icev1.Remedy{Reason: reason, Who: "an admin of " + c.Tenant.Key, Command: command}
+	}
+	grant := func(reason string) *icev1.Remedy {
+		subject := c.Tenant.SubjectName(cmp.Or(d.Subject, postgres.MemberSubject(member.ID)))
+		return installer(reason, "ice grant "+version+" --to "+names.Quote(subject)+" --tool "+tool)
+	}
+
+	switch d.Gate {
+	case icev1.Gate_GATE_NOT_INSTALLED:
+		return installer(app.Name+" is published, but not installed.", "ice install "+version)
+	case icev1.Gate_GATE_WITHDRAWN:
+		reason := "The installed version, " + version + ", was withdrawn."
+		if other := c.OnOffer(c.Mode, app.Name); other != nil {
+			return installer(reason, "ice install "+names.Version(app.Name, other.Number))
+		}
+		return notPublished(c, reason+" No other is on offer.")
+	case icev1.Gate_GATE_UNKNOWN_TOOL:
+		owner, _ := names.SplitApp(app.Name)
+		return &icev1.Remedy{
+			Reason: version + " has no such tool. A tool must be exposed, synced, published and installed.",
+			Who:    "a developer of " + owner, Command: "waid app sync --in DIR",
+		}
+	case icev1.Gate_GATE_MCP_ACCESS_REVOKED:
+		return admin("The MCP access of "+member.Name+" is switched off.", "ice member restore-mcp "+names.Quote(member.Name))
+	case icev1.Gate_GATE_ROLE_TOO_LOW:
+		floor := icev1.Word(d.Tool.Role)
+		return admin(tool+" needs the role "+floor+", and "+member.Name+" has "+icev1.Word(member.Role)+".",
+			"ice member set "+names.Quote(member.Name)+" --role "+floor)
+	case icev1.Gate_GATE_CHANGED_SINCE_GRANT:
+		return grant(tool + " in " + version + " differs from what was granted.")
+	case icev1.Gate_GATE_GRANT_EXPIRED:
+		return grant("The grant of " + tool + " has expired.")
+	default:
+		return grant("No grant of " + tool + " covers " + member.Name + ".")
+	}
+}
+
+func notPublished(c *identity.Caller, reason string) *icev1.Remedy {
+	command := "ice publish CANDIDATE"
+	if c.Mode != icev1.Mode_MODE_DEVELOPMENT {
+		command += " --to " + c.Tenant.Key
+	}
+	return &icev1.Remedy{Reason: reason, Who: "an ICE admin", Command: command}
+}

@@ -1,0 +1,179 @@
+package postgres_test
+
+import (
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	. "github.com/ice-develop/ice/internal/icetest"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/storage/embedded"
+	"github.com/ice-develop/ice/storage/embedded/pgtest"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+func connect(t *testing.T, url string) *pgx.Conn {
+	t.Helper()
+	conn := Must(pgx.Connect(t.Context(), url))(t)
+	t.Cleanup(func() { _ = conn.PgConn().Conn().Close() })
+	return conn
+}
+
+func expectError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got error %v, want one with %q", err, text)
+	}
+}
+
+// populated returns a world in which acme has a row in every table, and its admin's session.
+func populated(t *testing.T) (*World, *Client) {
+	t.Parallel()
+	w := New(t)
+	acme := w.Login(w.Tenant("acme"), Prod)
+	Must(acme.AddGroupMembers(t.Context(), &icev1.AddGroupMembersRequest{Group: "desk", Members: []string{"admin"}}))(t)
+	acme.Adopt(acme.Release(w.ICE(Prod), App("shop", Tool("get", Viewer, ""))), "role:viewer")
+	return w, acme
+}
+
+func tables(t *testing.T, conn *pgx.Conn) []string {
+	rows, _ := conn.Query(t.Context(), `SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'goose_db_version' ORDER BY 1`)
+	return Must(pgx.CollectRows(rows, pgx.RowTo[string]))(t)
+}
+
+func TestRowSecurityHoldsWithoutATenantFilter(t *testing.T) {
+	w, acme := populated(t)
+	w.Tenant("rival")
+	w.Tenant("buyer")
+	acme.Release(w.ICE(Prod), App("shop", Tool("get", Viewer, "")), "buyer")
+	conn := connect(t, w.Database.RuntimeURL)
+
+	// One connection serves each tenant in turn, and last of all none.
+	for _, test := range [][2]string{
+		{"acme", "approvals apps audiences audit_events candidates groups installations members memberships revisions tenants versions"},
+		{"rival", "revisions"},
+		{"buyer", "audiences candidates revisions versions"},
+		{"ice", "apps audiences audit_events candidates installations revisions tenants versions"},
+		{"", "revisions"},
+	} {
+		tx := Must(conn.Begin(t.Context()))(t)
+		if test[0] != "" {
+			Must(tx.Exec(t.Context(), `SELECT set_config('ice.tenant', $1, true)`, test[0]))(t)
+		}
+		var seen []string
+		for _, table := range tables(t, conn) {
+			var mentions bool
+			Must(0, tx.QueryRow(t.Context(), `SELECT EXISTS (SELECT FROM `+table+` r WHERE r::text LIKE '%acme%')`).Scan(&mentions))(t)
+			if mentions && (table != "keys" || test[0] != "acme") {
+				seen = append(seen, table)
+			}
+		}
+		if got := strings.Join(seen, " "); got != test[1] {
+			t.Errorf("tenant %q sees acme in: %s\nwant: %s", test[0], got, test[1])
+		}
+		Must(0, tx.Commit(t.Context()))(t)
+	}
+}
+
+func TestDatabaseRefusesWritesThatBreakTheRules(t *testing.T) {
+	w, _ := populated(t)
+	const asRival = `SELECT set_config('ice.tenant', 'rival', true), set_config('ice.revision', '9', true); `
+	const asAcme = `SELECT set_config('ice.tenant', 'acme', true); `
+	owner, runtime := connect(t, w.Database.OwnerURL), connect(t, w.Database.RuntimeURL)
+	for _, test := range []struct {
+		conn      *pgx.Conn
+		sql, want string
+	}{
+		{owner, `UPDATE candidates SET url = 'x'`, "immutable"},
+		{owner, `DELETE FROM candidates`, "immutable"},
+		{owner, `TRUNCATE candidates CASCADE`, "immutable"},
+		{owner, `UPDATE audit_events SET action = 'x'`, "immutable"},
+		{runtime, asAcme + `UPDATE candidates SET url = 'x'`, "permission denied"},
+		{runtime, asAcme + `DELETE FROM approvals`, "permission denied"},
+		{runtime, asAcme + `UPDATE approvals SET ended = true`, "ice.revision"},
+		{runtime, asRival + `INSERT INTO groups VALUES ('acme', 'g', 'g', 'g')`, "row-level security"},
+		{runtime, asRival + `INSERT INTO audiences VALUES ('production', 'acme/shop', 1, 'rival')`, "row-level security"},
+	} {
+		_, err := test.conn.Exec(t.Context(), test.sql)
+		expectError(t, err, test.want)
+	}
+}
+
+func TestOpenRefusesAnUnsafeSetUp(t *testing.T) {
+	t.Parallel()
+	database := pgtest.Database(t)
+	open := func(url string) error {
+		db, err := postgres.Open(t.Context(), url)
+		if err == nil {
+			db.Close()
+		}
+		return err
+	}
+	expectError(t, open(database.RuntimeURL), "ice migrate")
+
+	var replicas sync.WaitGroup
+	for range 4 {
+		replicas.Go(func() {
+			if err := postgres.Migrate(t.Context(), database.OwnerURL, embedded.RuntimeRole); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	replicas.Wait()
+	Must(0, open(database.RuntimeURL))(t)
+	expectError(t, open(database.OwnerURL), "bypasses row-level security")
+	expectError(t, open(pgtest.SuperuserURL(t, database)), "bypasses row-level security")
+
+	owner := connect(t, database.OwnerURL)
+	Must(owner.Exec(t.Context(), `ALTER DATABASE `+owner.Config().Database+` SET synchronous_commit = off`))(t)
+	expectError(t, open(database.RuntimeURL), "synchronous_commit")
+	Must(owner.Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99, true)`))(t)
+	expectError(t, open(database.RuntimeURL), "newer")
+	expectError(t, postgres.Migrate(t.Context(), database.OwnerURL, embedded.RuntimeRole), "newer")
+}
+
+func TestNothingIsAllowedWithoutTheDatabase(t *testing.T) {
+	w, acme := populated(t)
+	check := &icev1.CheckRequest{App: "acme/shop", Tool: "get"}
+	Must(acme.Check(t.Context(), check))(t)
+
+	super := connect(t, pgtest.SuperuserURL(t, w.Database))
+	limit := `ALTER DATABASE ` + super.Config().Database + ` CONNECTION LIMIT `
+	Must(super.Exec(t.Context(), limit+`0`))(t)
+	Must(super.Exec(t.Context(),
+		`SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`))(t)
+	for range 2 {
+		Refused(acme.Check(t.Context(), check))(t, refusal.Unavailable)
+	}
+	Must(super.Exec(t.Context(), limit+`-1`))(t)
+	if got := acme.Gate("acme/shop", "get", ""); got != "LIVE" {
+		t.Errorf("after the outage: %s", got)
+	}
+}
+
+// A restore can leave the revision's number behind a replica's, or bring it level on another history.
+func TestReplicasFollowARestore(t *testing.T) {
+	w, acme := populated(t)
+	super := connect(t, pgtest.SuperuserURL(t, w.Database))
+	backup, restore := `CREATE SCHEMA backup;`, `SET session_replication_role = replica;`
+	for _, table := range tables(t, super) {
+		backup += `CREATE TABLE backup.` + table + ` AS TABLE ` + table + `;`
+		restore += `DELETE FROM ` + table + `; INSERT INTO ` + table + ` TABLE backup.` + table + `;`
+	}
+	Must(super.Exec(t.Context(), backup))(t)
+	level := w.AddReplica().With(acme.Secret)
+	Must(acme.AddMember(t.Context(), &icev1.AddMemberRequest{Name: "lost", Role: Viewer}))(t)
+	lost := &icev1.CheckRequest{App: "acme/shop", Tool: "get", Member: "lost"}
+	Must(level.Check(t.Context(), lost))(t)
+
+	Must(super.Exec(t.Context(), restore))(t)
+	Refused(acme.Check(t.Context(), lost))(t, refusal.NotFound)
+	Must(acme.AddMember(t.Context(), &icev1.AddMemberRequest{Name: "new", Role: Viewer}))(t)
+	Refused(level.Check(t.Context(), lost))(t, refusal.NotFound)
+}

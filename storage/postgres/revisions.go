@@ -1,0 +1,83 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// A Revision names one state of a tenant: the number and hash of its last audit event.
+// The hash tells apart two histories that reached the same number, as after a restore.
+type Revision struct {
+	Number int64
+	Head   string
+}
+
+// Revisions reads the tenants' current revisions. One that does not exist is left out.
+func (db *DB) Revisions(ctx context.Context, tenants []string) (map[string]Revision, error) {
+	revisions := make(map[string]Revision, len(tenants))
+	var tenant string
+	var revision Revision
+	rows, _ := db.barrier.Query(ctx, `SELECT tenant, number, head FROM revisions WHERE tenant = ANY($1::text[])`, tenants)
+	_, err := pgx.ForEachRow(rows, []any{&tenant, &revision.Number, &revision.Head}, func() error {
+		revisions[tenant] = revision
+		return nil
+	})
+	return revisions, classify(err)
+}
+
+// A Delta holds the rows that decide access and were written after some revision.
+// From the zero revision, that is the tenant's whole state.
+type Delta struct {
+	Revision Revision
+	// Continues is false if the earlier revision is not part of this history. The rows are then of no use.
+	Continues bool
+
+	Members       []*Member
+	Groups        []*Group
+	Memberships   []*Membership
+	Keys          []*Key
+	Installations []*Installation
+	Approvals     []*Approval
+	// Versions are in the deltas of tenant ice only.
+	Versions []*Version
+}
+
+// Delta reads, as of one instant, what was written after the given revision.
+func (s *Scope) Delta(ctx context.Context, since Revision) (*Delta, error) {
+	// Inside a change, the revision lock holds the tenant still.
+	alone := s.conn == nil
+	if alone {
+		s.begin(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+	}
+	delta := s.queueDelta(since)
+	if alone {
+		s.queue(`COMMIT`)
+	}
+	return delta, s.flush(ctx)
+}
+
+func (s *Scope) queueDelta(since Revision) *Delta {
+	d := &Delta{}
+	s.queue(`
+		SELECT coalesce(max(number), 0), coalesce(max(head), ''),
+		       $2::bigint = 0 OR EXISTS (SELECT FROM audit_events WHERE tenant = $1 AND number = $2 AND hash = $3)
+		FROM revisions WHERE tenant = $1`, s.tenant, since.Number, since.Head).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&d.Revision.Number, &d.Revision.Head, &d.Continues) })
+
+	// Ended rows matter only to a reader who may have seen them alive.
+	const written = ` WHERE tenant = $1 AND revision > $2 AND (NOT ended OR $2 > 0)`
+	collect(s, &d.Members, (*Member).fields, selectMembers+written, s.tenant, since.Number)
+	collect(s, &d.Groups, (*Group).fields, selectGroups+written, s.tenant, since.Number)
+	collect(s, &d.Memberships, (*Membership).fields, selectMemberships+written, s.tenant, since.Number)
+	collect(s, &d.Keys, (*Key).fields, selectKeys+written, s.tenant, since.Number)
+	if s.tenant == icev1.PlatformTenant {
+		collect(s, &d.Versions, (*Version).fields, selectVersions+` WHERE revision > $1 ORDER BY number`, since.Number)
+	} else {
+		collect(s, &d.Installations, (*Installation).fields, selectInstallations+written, s.tenant, since.Number)
+		collect(s, &d.Approvals, (*Approval).fields, selectApprovals+written, s.tenant, since.Number)
+	}
+	return d
+}
