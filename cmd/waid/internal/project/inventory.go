@@ -1,0 +1,58 @@
+package project
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ice-develop/ice/internal/exactjson"
+)
+
+const (
+	inventoryFile = "waid/mcp/generated/tools.json"
+	defaultPath   = "/mcp"
+)
+
+// An Inventory is tools.json: every tool that the app has, in the file's order.
+type Inventory struct {
+	// Path is where the app serves MCP, below its base URL.
+	Path  string
+	Tools []Tool
+}
+
+// A Tool is any JSON value of the inventory, as written. Name is empty if it has none.
+type Tool struct {
+	Name       string
+	Definition jsontext.Value
+}
+
+// ReadInventory reads the inventory of the project in dir, and judges none of its tools.
+func ReadInventory(dir string) (*Inventory, error) {
+	file := filepath.Join(dir, inventoryFile)
+	inventory := &Inventory{Path: defaultPath}
+	others, err := readList(file, func(raw jsontext.Value, members exactjson.Object) {
+		inventory.Tools = append(inventory.Tools, Tool{members.Text("name"), raw})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, member := range others {
+		if misspells(member.Name, "path") {
+			return nil, fmt.Errorf(`%s: write the key %q as "path"`, file, member.Name)
+		}
+	}
+	if others.Get("path") != nil {
+		inventory.Path = strings.TrimSpace(others.Text("path"))
+	}
+	if !strings.HasPrefix(inventory.Path, "/") {
+		return nil, fmt.Errorf(`%s: "path" must be a string that starts with /, such as %q`, file, defaultPath)
+	}
+	return inventory, nil
+}
+
+// misspells reports whether key differs from want, but only in case or padding.
+func misspells(key, want string) bool {
+	return key != want && strings.EqualFold(strings.TrimSpace(key), want)
+}

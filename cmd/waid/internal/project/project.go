@@ -1,0 +1,98 @@
+// Package project reads a developer's project and makes its sync request.
+// Definitions and URLs are left to package catalog to judge.
+package project
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// Options say which project to load, and for where. Name and URL override what its files say.
+type Options struct {
+	Dir                string
+	Kind               icev1.AppKind
+	Env                icev1.Env
+	Name, URL, Release string
+	Getenv             func(string) string
+}
+
+// A Submission is a request that holds nothing of a denied tool, and what to tell its sender.
+type Submission struct {
+	Request   *icev1.SyncRequest
+	URLSource string
+	// Withheld counts the inventory's tools that are not in the request.
+	Withheld int
+}
+
+// Load joins the inventory with the ledger, and finds the app's name, URL and commit.
+func Load(o Options) (*Submission, error) {
+	o.Dir = cmp.Or(o.Dir, ".")
+	if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a directory: give the project's root with --in", o.Dir)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	commit := make(chan string, 1)
+	go func() { commit <- gitCommit(ctx, o.Dir) }()
+
+	inventory, err := ReadInventory(o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := curate(o.Dir, inventory)
+	if err != nil {
+		return nil, err
+	}
+	name, err := appName(o)
+	if err != nil {
+		return nil, err
+	}
+	url, err := mcpURL(o, inventory.Path)
+	if err != nil {
+		return nil, err
+	}
+	return &Submission{
+		Request: &icev1.SyncRequest{
+			Name: name, Kind: o.Kind, Url: url.value, Release: o.Release, GitCommit: <-commit, Tools: tools,
+		},
+		URLSource: url.source,
+		Withheld:  len(inventory.Tools) - len(tools),
+	}, nil
+}
+
+// curate returns the exposed tools in the ledger's order, or else every fault of the ledger.
+func curate(dir string, inventory *Inventory) ([]*icev1.CuratedTool, error) {
+	ledger, faults, err := readLedger(dir)
+	if err != nil {
+		return nil, err
+	}
+	byName := make(map[string][]Tool, len(inventory.Tools))
+	for _, tool := range inventory.Tools {
+		byName[tool.Name] = append(byName[tool.Name], tool)
+	}
+	var exposed []*icev1.CuratedTool
+	for i, entry := range ledger.Entries {
+		if entry.State != icev1.ToolState_TOOL_STATE_EXPOSED || entry.Name == "" {
+			continue
+		}
+		switch found := byName[entry.Name]; len(found) {
+		case 0:
+			faults.add(i, entry, "it is exposed, but tools.json has no such tool: mend the name, or deny it")
+		case 1:
+			exposed = append(exposed, &icev1.CuratedTool{Definition: string(found[0].Definition), State: entry.State, Role: entry.Role})
+		default:
+			faults.add(i, entry, fmt.Sprintf("tools.json defines it %d times: keep one", len(found)))
+		}
+	}
+	if err := faults.err(); err != nil {
+		return nil, err
+	}
+	if len(exposed) == 0 {
+		return nil, fmt.Errorf(`%s: nothing is exposed: set "state" to "exposed" for each tool that you have reviewed`, faults.path)
+	}
+	return exposed, nil
+}

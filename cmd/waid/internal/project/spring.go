@@ -1,0 +1,163 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"go/build/constraint"
+	"io"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/magiconair/properties"
+	"go.yaml.in/yaml/v3"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// A springDocument maps relaxed, dotted keys to their values.
+type springDocument map[string]string
+
+// springFiles lists a profile's files, the strongest first.
+func springFiles(profile string) (files []string) {
+	for _, base := range []string{"application-" + profile, "application"} {
+		for _, dir := range []string{"src/main/resources", "."} {
+			for _, extension := range []string{".properties", ".yml", ".yaml"} {
+				files = append(files, path.Join(dir, base+extension))
+			}
+		}
+	}
+	return files
+}
+
+// springSettings are the properties that hold when the env's name is the one active profile.
+func springSettings(o Options) (settings, error) {
+	profile := icev1.Word(o.Env)
+	values := map[string]setting{}
+	for _, file := range slices.Backward(springFiles(profile)) {
+		documents, err := readSpring(filepath.Join(o.Dir, file), profile)
+		if err != nil {
+			return settings{}, err
+		}
+		for _, document := range documents {
+			for key, value := range document {
+				values[key] = setting{value: strings.TrimSpace(value), source: file}
+			}
+		}
+	}
+	return settings{orElse: ":", lookup: func(name string) (setting, bool) {
+		if found, ok := fromEnvironment(o, name); ok {
+			return found, true
+		}
+		found, ok := values[relaxed(name)]
+		if ok {
+			found.source = name + " in " + found.source
+		}
+		return found, ok
+	}}, nil
+}
+
+var wordBreaks = strings.NewReplacer("-", "", "_", "")
+
+// relaxed makes one key of base-url, base_url and baseUrl, as Spring does.
+func relaxed(key string) string { return strings.ToLower(wordBreaks.Replace(key)) }
+
+// readSpring returns those of a file's documents that apply to the profile.
+func readSpring(file, profile string) (active []springDocument, err error) {
+	text, err := readOptional(file)
+	if err != nil || len(text) == 0 {
+		return nil, err
+	}
+	parse := parseYAML
+	if filepath.Ext(file) == ".properties" {
+		parse = parseProperties
+	}
+	documents, err := parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	for _, document := range documents {
+		if applies, err := document.appliesTo(profile); err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		} else if applies {
+			active = append(active, document)
+		}
+	}
+	return active, nil
+}
+
+var propertiesDivider = regexp.MustCompile(`(?m)^[#!]---[ \t]*$`)
+
+func parseProperties(text []byte) (documents []springDocument, err error) {
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	for _, part := range propertiesDivider.Split(string(text), -1) {
+		parsed, err := loader.LoadBytes([]byte(part))
+		if err != nil {
+			return nil, err
+		}
+		document := springDocument{}
+		for _, key := range parsed.Keys() {
+			document[relaxed(key)], _ = parsed.Get(key)
+		}
+		documents = append(documents, document)
+	}
+	return documents, nil
+}
+
+func parseYAML(text []byte) (documents []springDocument, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var tree any
+		if err := decoder.Decode(&tree); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		document := springDocument{}
+		document.flatten("", tree)
+		documents = append(documents, document)
+	}
+}
+
+func (d springDocument) flatten(key string, tree any) {
+	below := func(name any) string { return strings.TrimPrefix(key+"."+relaxed(fmt.Sprint(name)), ".") }
+	switch tree := tree.(type) {
+	case map[string]any:
+		for name, value := range tree {
+			d.flatten(below(name), value)
+		}
+	case map[any]any:
+		for name, value := range tree {
+			d.flatten(below(name), value)
+		}
+	case []any:
+		items := make([]string, len(tree))
+		for i, item := range tree {
+			items[i] = fmt.Sprint(item)
+		}
+		d[key] = strings.Join(items, ",")
+	case nil:
+		d[key] = ""
+	default:
+		d[key] = fmt.Sprint(tree)
+	}
+}
+
+// Spring's profile expressions are Go's build constraints but for their spelling.
+var asConstraint = strings.NewReplacer("&", "&&", "|", "||", ",", "||", "-", "_")
+
+func (d springDocument) appliesTo(profile string) (bool, error) {
+	profiles := cmp.Or(d[relaxed("spring.config.activate.on-profile")], d["spring.profiles"])
+	if profiles == "" {
+		return true, nil
+	}
+	expression, err := constraint.Parse("//go:build " + asConstraint.Replace(profiles))
+	if err != nil {
+		return false, fmt.Errorf("%.80q is not a profile expression", profiles)
+	}
+	return expression.Eval(func(name string) bool { return name == profile }), nil
+}

@@ -1,0 +1,64 @@
+package project
+
+import (
+	"fmt"
+	"strings"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const baseURLProperty = "splenta.service.public-base-url"
+
+// mcpURL finds where the tools are served.
+func mcpURL(o Options, path string) (setting, error) {
+	switch {
+	case o.URL != "":
+		return withPath(setting{value: strings.TrimSpace(o.URL), source: "--url"}, path), nil
+	case o.Kind == icev1.AppKind_APP_KIND_SERVICE:
+		return serviceURL(o, path)
+	default:
+		return appURL(o, path)
+	}
+}
+
+func appURL(o Options, path string) (setting, error) {
+	variables, err := envSettings(o)
+	if err != nil {
+		return setting{}, err
+	}
+	if whole, err := variables.get("WAID_MCP_URL"); err != nil || whole.value != "" {
+		return whole, err
+	}
+	base, err := variables.get("WAID_WEB_URL")
+	switch {
+	case err != nil || base.value != "":
+		return withPath(base, path), err
+	case base.source != "":
+		return base, fmt.Errorf("%s is empty: set it to the app's base URL", base.source)
+	default:
+		return base, fmt.Errorf("the app has no URL: set WAID_WEB_URL in the environment, or in one of %s in %s",
+			strings.Join(envFiles(o.Env), ", "), o.Dir)
+	}
+}
+
+func serviceURL(o Options, path string) (setting, error) {
+	spring, err := springSettings(o)
+	if err != nil {
+		return setting{}, err
+	}
+	base, err := spring.get(baseURLProperty)
+	switch {
+	case err != nil || base.value != "":
+		return withPath(base, path), err
+	case base.source != "":
+		return base, fmt.Errorf("%s is empty: set it, or give --url", base.source)
+	default:
+		return base, fmt.Errorf("the service has no URL: give --url, or set %s in application-%s.properties or application.properties",
+			baseURLProperty, icev1.Word(o.Env))
+	}
+}
+
+func withPath(base setting, path string) setting {
+	base.value = strings.TrimRight(base.value, "/") + path
+	return base
+}
