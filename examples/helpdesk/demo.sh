@@ -71,6 +71,6 @@ check create_ticket LIVE
 run ice tools
 
 step "The denied tool never left the developer's machine"
-check DENIEDTOOL UNKNOWN_TOOL
+check admin.reset_tenant UNKNOWN_TOOL
 
 step "Stop the server and remove its data"

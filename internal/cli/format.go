@@ -11,14 +11,6 @@ import (
 // Number writes an integer.
 func Number[N int | int32 | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
 
-// Count writes "1 tool" or "2 tools".
-func Count[N int | int32 | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(n) + " " + noun
-}
-
 // Time writes a local time to the minute, or "never".
 func Time(t *timestamppb.Timestamp) string {
 	if t == nil {

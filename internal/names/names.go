@@ -2,6 +2,7 @@
 package names
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -99,4 +100,20 @@ func Some(items []string) string {
 		return strings.Join(items, ", ")
 	}
 	return strings.Join(items[:shown], ", ") + " and " + strconv.Itoa(len(items)-shown) + " more"
+}
+
+// Count writes "1 tool" or "2 tools".
+func Count[N int | int32 | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + noun
+}
+
+// Cut shortens text to at most limit characters, and marks the cut.
+func Cut(text string, limit int) string {
+	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	return fmt.Sprintf("%.*s…", limit-1, text)
 }

@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 
+	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -10,8 +11,6 @@ import (
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/server/paging"
 )
-
-const maxToolName = 128
 
 // Access serves AccessService.
 type Access struct {
@@ -27,8 +26,8 @@ func (Access) Check(ctx context.Context, req *icev1.CheckRequest) (*icev1.CheckR
 	if err := names.CheckApp(req.App); err != nil {
 		return nil, err
 	}
-	if req.Tool == "" || len(req.Tool) > maxToolName {
-		return nil, refusal.BadRequest.Errorf("name a tool, in at most %d characters", maxToolName)
+	if req.Tool == "" || len(req.Tool) > catalog.MaxNameLength {
+		return nil, refusal.BadRequest.Errorf("name a tool, in at most %d characters", catalog.MaxNameLength)
 	}
 	app, err := c.App(ctx, c.Mode, req.App)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -54,7 +55,7 @@ func appVersions() *cobra.Command {
 			c.Table("VERSION,STATE,RELEASE,TOOLS,PUBLISHED,NOTES", cli.Map(all.GetVersions(), func(v *icev1.Version) []string {
 				return []string{
 					cli.Number(v.GetNumber()), versionState(v, all.GetInstallation()), cli.List(v.GetManifest().GetRelease()),
-					cli.Number(v.GetToolCount()), cli.Time(v.GetPublishTime()), cut(cmp.Or(v.GetWithdrawReason(), v.GetNotes()), 60),
+					cli.Number(v.GetToolCount()), cli.Time(v.GetPublishTime()), names.Cut(cmp.Or(v.GetWithdrawReason(), v.GetNotes()), 60),
 				}
 			}))
 			return nil

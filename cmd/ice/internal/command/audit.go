@@ -35,7 +35,7 @@ func eventRow(e *icev1.AuditEvent) []string {
 	var details []string
 	for _, name := range slices.Sorted(maps.Keys(e.GetDetails())) {
 		if value := e.GetDetails()[name]; value != "" {
-			details = append(details, name+"="+names.Quote(cut(value, 40)))
+			details = append(details, name+"="+names.Quote(names.Cut(value, 40)))
 		}
 	}
 	return []string{

@@ -47,7 +47,7 @@ func grant() *cobra.Command {
 func showGranted(c *cli.Call, request *icev1.GrantRequest, response *icev1.GrantResponse) {
 	version := names.Version(request.GetApp(), request.GetVersion())
 	c.Result(response, cli.Number(response.GetGrant()))
-	c.Sayf("Granted %s of %s to %s.", cli.Count(len(response.GetTools()), "tool"), version, request.GetSubject())
+	c.Sayf("Granted %s of %s to %s.", names.Count(len(response.GetTools()), "tool"), version, request.GetSubject())
 	c.Fields("Tools", names.Some(response.GetTools()), "Expires", cli.Time(response.GetExpireTime()))
 	if above := response.GetAboveRole(); len(above) > 0 {
 		c.Warnf("A grant never lifts a role floor. These need a higher role: %s.", names.Some(above))
@@ -95,7 +95,7 @@ func showRevoked(c *cli.Call, request *icev1.RevokeRequest, response *icev1.Revo
 	if len(revoked) == 0 {
 		c.Warnf("Nothing was revoked: %s held no such grant of %s.", request.GetSubject(), request.GetApp())
 	} else {
-		c.Sayf("Revoked %s of %s from %s: %s.", cli.Count(len(revoked), "tool"), request.GetApp(), request.GetSubject(), names.Some(revoked))
+		c.Sayf("Revoked %s of %s from %s: %s.", names.Count(len(revoked), "tool"), request.GetApp(), request.GetSubject(), names.Some(revoked))
 	}
 	stillLive := map[string][]string{}
 	for _, live := range response.GetStillLive() {

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -91,5 +92,5 @@ func groupList() *cobra.Command {
 
 func showGroup(c *cli.Call, response proto.Message, group *icev1.Group) {
 	c.Result(response, group.GetName())
-	c.Sayf("Group %s now has %s.", group.GetName(), cli.Count(group.GetMemberCount(), "member"))
+	c.Sayf("Group %s now has %s.", group.GetName(), names.Count(group.GetMemberCount(), "member"))
 }

@@ -65,7 +65,7 @@ func installOnceConfirmed(ctx context.Context, c *cli.Call, request *icev1.Insta
 }
 
 func stoppedLine(stopped *icev1.StoppedTool) string {
-	return fmt.Sprintf("%s: %s for %s", stopped.GetTool(), icev1.Constant(stopped.GetGate()), cli.Count(stopped.GetMemberCount(), "member"))
+	return fmt.Sprintf("%s: %s for %s", stopped.GetTool(), icev1.Constant(stopped.GetGate()), names.Count(stopped.GetMemberCount(), "member"))
 }
 
 func showInstalled(c *cli.Call, response *icev1.InstallResponse) {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -100,7 +101,7 @@ func keyRevoke() *cobra.Command {
 				return err
 			}
 			c.Result(response, cli.Map(response.GetKeys(), (*icev1.Key).GetId)...)
-			c.Sayf("Revoked %s.", cli.Count(len(response.GetKeys()), "key"))
+			c.Sayf("Revoked %s.", names.Count(len(response.GetKeys()), "key"))
 			keyTable(c, response.GetKeys())
 			return nil
 		},

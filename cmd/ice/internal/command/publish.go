@@ -35,7 +35,7 @@ func publish() *cobra.Command {
 			version := response.GetVersion()
 			c.Result(response, cli.Number(version.GetNumber()))
 			if response.GetCreated() {
-				c.Sayf("Published %s with %s. Publishing makes nothing live.", versionName(version), cli.Count(version.GetToolCount(), "tool"))
+				c.Sayf("Published %s with %s. Publishing makes nothing live.", versionName(version), names.Count(version.GetToolCount(), "tool"))
 			} else {
 				c.Sayf("This candidate is already published as %s.", versionName(version))
 			}

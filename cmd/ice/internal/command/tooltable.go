@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -28,12 +29,5 @@ func summary(tool *icev1.Tool) string {
 	if more {
 		first += " …"
 	}
-	return cut(first, 100)
-}
-
-func cut(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
+	return names.Cut(first, 100)
 }

@@ -44,7 +44,7 @@ func showCandidate(c *cli.Call, submission *project.Submission, sent *catalog.Ca
 		"Mode", icev1.Word(manifest.GetMode()),
 		"Release", manifest.GetRelease(),
 		"URL", manifest.GetUrl()+" (from "+submission.URLSource+")",
-		"Exposed", cli.Count(candidate.GetToolCount(), "tool")+": "+names.Some(cli.Map(sent.Tools, func(t catalog.Tool) string { return t.Name })),
-		"Denied", cli.Count(submission.Withheld, "tool")+" stayed on this machine",
+		"Exposed", names.Count(candidate.GetToolCount(), "tool")+": "+names.Some(cli.Map(sent.Tools, func(t catalog.Tool) string { return t.Name })),
+		"Denied", names.Count(submission.Withheld, "tool")+" stayed on this machine",
 	)
 }

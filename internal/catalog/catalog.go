@@ -1,0 +1,101 @@
+// Package catalog holds the snapshot contract: what a catalog of tools must be, its stored form, and its digests.
+// It does no I/O.
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ice-develop/ice/internal/exactjson"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// The limits of a catalog. Sizes are in bytes, as sent.
+const (
+	MaxTools       = 10_000
+	MaxCatalogSize = 32 << 20
+	MaxToolSize    = 1 << 20
+	MaxDepth       = exactjson.MaxDepth
+	MaxNameLength  = 128
+)
+
+// format is the version of the blob and of the manifest.
+const format = "1"
+
+// A Tool is an exposed tool with its role floor.
+type Tool struct {
+	Name string
+	Role icev1.Role
+	// Definition is the MCP Tool object, as canonical JSON.
+	Definition string
+}
+
+// A Catalog never changes.
+type Catalog struct {
+	// Tools are sorted by name, bytewise.
+	Tools  []Tool
+	Blob   []byte
+	Digest string
+}
+
+// Find returns nil for an unknown name.
+func (c *Catalog) Find(name string) *Tool {
+	i, found := slices.BinarySearchFunc(c.Tools, name, func(t Tool, name string) int { return strings.Compare(t.Name, name) })
+	if !found {
+		return nil
+	}
+	return &c.Tools[i]
+}
+
+// seal sorts the tools and writes the blob, which is canonical JSON because its parts are.
+func seal(tools []Tool) *Catalog {
+	slices.SortFunc(tools, func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
+	size := 32
+	for _, tool := range tools {
+		size += len(tool.Definition) + len(tool.Name) + 48
+	}
+	blob := append(make([]byte, 0, size), `{"format":`+format+`,"tools":[`...)
+	for i, tool := range tools {
+		if i > 0 {
+			blob = append(blob, ',')
+		}
+		blob = fmt.Appendf(blob, `{"definition":%s,"name":"%s","role":"%s"}`, tool.Definition, tool.Name, icev1.Word(tool.Role))
+	}
+	blob = append(blob, "]}"...)
+	return &Catalog{Tools: tools, Blob: blob, Digest: digest(blob)}
+}
+
+// Open reads a stored blob that has the given digest. It does not apply the contract again,
+// so that a stricter one never locks away what was stored.
+func Open(blob []byte, wantDigest string) (*Catalog, error) {
+	if got := digest(blob); got != wantDigest {
+		return nil, fmt.Errorf("the blob's digest is %s, not %s", got, wantDigest)
+	}
+	var stored struct {
+		Format jsontext.Value `json:"format"`
+		Tools  []struct {
+			Definition jsontext.Value `json:"definition"`
+			Name       string         `json:"name"`
+			Role       string         `json:"role"`
+		} `json:"tools"`
+	}
+	if err := json.Unmarshal(blob, &stored, jsontext.AllowDuplicateNames(true)); err != nil {
+		return nil, err
+	}
+	if string(stored.Format) != format {
+		return nil, fmt.Errorf("the blob has format %s, which this program does not know", stored.Format)
+	}
+	c := &Catalog{Tools: make([]Tool, len(stored.Tools)), Blob: blob, Digest: wantDigest}
+	for i, tool := range stored.Tools {
+		role, err := icev1.Parse[icev1.Role](tool.Role)
+		if err != nil {
+			return nil, err
+		}
+		c.Tools[i] = Tool{Name: tool.Name, Role: role, Definition: string(tool.Definition)}
+	}
+	return c, nil
+}

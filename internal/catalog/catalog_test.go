@@ -1,0 +1,169 @@
+package catalog
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const anyInput = `"inputSchema":{"type":"object"}`
+
+func exposed(definitions ...string) []*icev1.CuratedTool {
+	tools := make([]*icev1.CuratedTool, len(definitions))
+	for i, definition := range definitions {
+		tools[i] = &icev1.CuratedTool{Definition: definition, State: icev1.ToolState_TOOL_STATE_EXPOSED}
+	}
+	return tools
+}
+
+func valid(t testing.TB, definitions ...string) *Catalog {
+	t.Helper()
+	c, err := Validate(exposed(definitions...))
+	if err != nil {
+		t.Fatal(err, faultsOf(err))
+	}
+	return c
+}
+
+// faultsOf writes each fault as "TOOL POINTER".
+func faultsOf(err error) (places []string) {
+	detail, _ := refusal.DetailOf[*icev1.CatalogFaults](err)
+	for _, fault := range detail.GetFaults() {
+		places = append(places, strings.TrimSpace(fault.Tool+" "+fault.Pointer))
+	}
+	return places
+}
+
+// The expected digests were computed by another program, from the documents that docs/catalog.md describes.
+func TestGoldenVectors(t *testing.T) {
+	tools := exposed(
+		`{"name":"b.put", "inputSchema":{"type":"object","maxProperties":9223372036854775807}, "title":null,
+		  "annotations":{"readOnlyHint":false,"destructiveHint":false}, "x":[1.50,"\u00e9"]}`,
+		`{"name":"A",`+anyInput+`}`)
+	tools[1].Role = icev1.Role_ROLE_VIEWER
+	c, err := Validate(tools)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const url = "https://app.example.com/mcp"
+	manifest := &icev1.Manifest{
+		App: "acme/shop", Kind: icev1.AppKind_APP_KIND_SERVICE, Mode: icev1.Mode_MODE_STAGING, Url: url, Release: "1.0", CatalogDigest: c.Digest,
+	}
+	for got, want := range map[string]string{
+		string(c.Blob): `{"format":1,"tools":[{"definition":{"inputSchema":{"type":"object"},"name":"A"},"name":"A","role":"viewer"},` +
+			`{"definition":{"annotations":{"destructiveHint":false,"readOnlyHint":false},"inputSchema":{"maxProperties":9223372036854775807,"type":"object"},"name":"b.put","title":null,"x":[1.5,"é"]},"name":"b.put","role":"editor"}]}`,
+		c.Digest:                    "sha256:cad52e5dc62d9ca4891752285511ee37fd94aa06eb202b75756ac8528bc9e356",
+		CandidateID(manifest):       "sha256:aaada88f87c2de62e6147c29787c332fe4dd8786f437fb4302d222d9892bc047",
+		c.Consents(url)[1].String(): "consent1:8625ad6859322f3382457167afe994d7aa9c45ce206623a0bbf2b9b4789bae73",
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOpenReadsWhatWasSealedAndNothingElse(t *testing.T) {
+	c := valid(t, `{"name":"b",`+anyInput+`}`, `{"name":"a",`+anyInput+`}`)
+	if opened, err := Open(c.Blob, c.Digest); err != nil || !reflect.DeepEqual(opened, c) {
+		t.Errorf("got %v, %v", opened, err)
+	}
+	if _, err := Open([]byte(strings.Replace(string(c.Blob), "editor", "viewer", 1)), c.Digest); err == nil {
+		t.Error("an altered blob opened")
+	}
+}
+
+func TestConsent(t *testing.T) {
+	const url = "https://app.example.com/mcp"
+	tool := func(members string) Tool { return valid(t, `{"name":"a",`+members+`}`).Tools[0] }
+	plain := tool(anyInput)
+	for members, same := range map[string]bool{
+		anyInput + `,"title":null,"outputSchema":null,"annotations":null`:                                                                  true,
+		anyInput + `,"annotations":{"title":null,"readOnlyHint":false,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true}`: true,
+		anyInput + `,"annotations":{"readOnlyHint":true}`:                                                                                  false,
+		anyInput + `,"annotations":{"destructiveHint":false}`:                                                                              false,
+		anyInput + `,"description":""`:                                                                                                     false,
+		anyInput + `,"_meta":{}`:                                                                                                           false,
+		anyInput + `,"unknown":false`:                                                                                                      false,
+		`"inputSchema":{"type":"object","default":null}`:                                                                                   false,
+	} {
+		if (tool(members).Consent(url) == plain.Consent(url)) != same {
+			t.Errorf("%s: want the same consent to be %t", members, same)
+		}
+	}
+	lowered := plain
+	lowered.Role = icev1.Role_ROLE_VIEWER
+	if lowered.Consent(url) == plain.Consent(url) || plain.Consent(url+"2") == plain.Consent(url) {
+		t.Error("the consent ignores the role or the URL")
+	}
+}
+
+func TestAllFaultsComeAtOnce(t *testing.T) {
+	tools := exposed(
+		`{"name":"a.b",`+anyInput+`}`,
+		`{"name":"a_b",`+anyInput+`}`,
+		`{"name":"two words"}`,
+		`{"name":"twice",`+anyInput+`,"x":{"k":1,"k":1}}`,
+		`[]`,
+		`{"name":"typed","inputSchema":{"type":"array"},"description":7,"annotations":{"readOnlyHint":"yes"},"outputSchema":{"type":7}}`,
+		`{"name":"denied",`+anyInput+`}`,
+		`{"name":"huge",`+anyInput+`,"description":"`+strings.Repeat("x", MaxToolSize)+`"}`,
+		`{"name":"`+strings.Repeat("n", MaxNameLength)+`",`+anyInput+`}`,
+	)
+	tools[6].State = icev1.ToolState_TOOL_STATE_DENIED
+	_, err := Validate(tools)
+	want := []string{
+		"a_b /name", "two words /name", "two words /inputSchema", "twice /x/k", "tool #5", "typed /inputSchema/type", "typed /description",
+		"typed /annotations/readOnlyHint", "typed /outputSchema/type", "denied", "huge",
+	}
+	if got := faultsOf(err); !refusal.BadCatalog.Is(err) || !slices.Equal(got, want) {
+		t.Errorf("got %v: %q", err, got)
+	}
+}
+
+func TestLimitsAreNamed(t *testing.T) {
+	for want, definitions := range map[string][]string{
+		"no exposed tool": nil,
+		"limit of 10000":  make([]string, MaxTools+1),
+		"limit of 32 MiB": slices.Repeat([]string{strings.Repeat(" ", MaxToolSize)}, 33),
+		"10000 faults":    slices.Repeat([]string{"7"}, MaxTools),
+	} {
+		_, err := Validate(exposed(definitions...))
+		if !strings.Contains(fmt.Sprint(err), want) || len(faultsOf(err)) > maxFaults {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestURLRules(t *testing.T) {
+	type allowed struct{ development, production bool }
+	for url, want := range map[string]allowed{
+		"https://app.example.com:8443/mcp": {true, true},
+		"https://10.0.0.7/mcp":             {true, true},
+		"http://app.example.com/mcp":       {true, false},
+		"https://app.example.com/mcp?":     {true, false},
+		"https://LOCALHOST./mcp":           {true, false},
+		"https://a.localhost/mcp":          {true, false},
+		"https://127.1/mcp":                {true, false},
+		"https://0x7f000001/mcp":           {true, false},
+		"https://[::ffff:127.0.0.1]/mcp":   {true, false},
+		"https://0.0.0.0/mcp":              {true, false},
+		"https://me:pw@app.example.com":    {},
+		"https://app.example.com/#x":       {},
+		"https://app.example.com:99999":    {},
+		"https://аpp.example.com":          {},
+		"app.example.com/mcp":              {},
+		"file:///mcp":                      {},
+	} {
+		check := func(mode icev1.Mode) bool {
+			return CheckManifest(&icev1.Manifest{App: "a/b", Kind: icev1.AppKind_APP_KIND_APP, Mode: mode, Url: url, CatalogDigest: digest(nil)}) == nil
+		}
+		if got := (allowed{check(icev1.Mode_MODE_DEVELOPMENT), check(icev1.Mode_MODE_PRODUCTION)}); got != want || check(icev1.Mode_MODE_STAGING) != want.production {
+			t.Errorf("%s: got %+v, want %+v", url, got, want)
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package schema
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/ice-develop/ice/internal/exactjson"
+)
+
+func decoded(t *testing.T, text string) any {
+	t.Helper()
+	value, fault := exactjson.Decode([]byte(text))
+	if fault != nil {
+		t.Fatalf("%.80s: %v", text, fault)
+	}
+	return value
+}
+
+func repeated(n int, format string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = strings.NewReplacer("THIS", fmt.Sprint(i), "NEXT", fmt.Sprint(i+1)).Replace(format)
+	}
+	return strings.Join(items, ",")
+}
+
+func TestFaults(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "schema.json")
+	if err := os.WriteFile(file, []byte(`{}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const draft7 = `"$schema":"http://json-schema.org/draft-07/schema#"`
+	for text, want := range map[string]string{
+		`{"properties":{"next":{"$ref":"#"}}}`:                                    "",
+		`{` + draft7 + `,"items":[{}]}`:                                           "",
+		`{"properties":{"a b/~%":{"$ref":"#/$defs/x"}},"$defs":{"x":{}}}`:         "",
+		`{"$id":"https://a.test/s","not":{"$ref":"t"},"$defs":{"x":{"$id":"t"}}}`: "",
+		`{"properties":{"$ref":{"const":{"$ref":"https://a.test"}}}}`:             "",
+		`{"pattern":"^(?!\\.)\\p{L}+(?<=a)$","not":{"pattern":"^[\\w-.]\\_$"}}`:   "",
+		`{"items":[{}]}`:                                              "/items: ",
+		`{"required":3,"minimum":"x"}`:                                "/minimum: got string, want number /required: got number",
+		`{"pattern":"("}`:                                             "/pattern: ",
+		`{"properties":{"a":{"$ref":"#/$defs/x"}}}`:                   `/properties/a/$ref: the $ref to "#/$defs/x" is dangling`,
+		`{"$ref":"file://` + file + `"}`:                              "is outside the schema",
+		`{"$defs":{"unused":{"$ref":"other.json"}}}`:                  `/$defs/unused/$ref: "other.json" is outside`,
+		`{"$schema":"https://a.test/dialect"}`:                        "standard dialect",
+		`{"$ref":"http://json-schema.org/schema"}`:                    "/$ref: a reference must stay inside",
+		`{"allOf":[` + repeated(MaxParts, "{}") + `]}`:                "past the limit of 5000",
+		`{"properties":{"` + strings.Repeat("k", maxPath) + `":{}}}`:  "longer than the limit",
+		`{"$ref":"#/x","x":{"$ref":"http://json-schema.org/schema"}}`: "must stay inside",
+		`{"$ref":"#/$defs/0","$defs":{"40":{},` + repeated(40, `"THIS":{"allOf":[{"$ref":"#/$defs/NEXT"},{"$ref":"#/$defs/NEXT"}]}`) + `}}`: "references expand past",
+	} {
+		got := strings.Trim(fmt.Sprint(Faults(decoded(t, text))), "[]")
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%.90s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestCheck(t *testing.T) {
+	const tooCostly = "takes too long"
+	for _, test := range []struct{ schema, value, want string }{
+		{`{"properties":{"n":{"maximum":9007199254740992}}}`, `{"n":9007199254740992}`, ""},
+		{`{"properties":{"n":{"maximum":9007199254740992}}}`, `{"n":9007199254740993}`, "/n: maximum"},
+		{`{"required":["a"]}`, `{}`, "missing property 'a'"},
+		{`{"pattern":"^\\d+$"}`, `"١"`, "does not match"},
+		{`{"pattern":"^a$"}`, `"a\n"`, "does not match"},
+		{`{"$schema":"http://json-schema.org/draft-07/schema#","format":"email"}`, `"x"`, ""},
+		{`{"items":{"type":"integer"}}`, `[` + repeated(20_000, "THIS") + `]`, ""},
+		{`{"not":{"pattern":"^(a|aa|a?)+\\1b$"}}`, `"` + strings.Repeat("a", 80) + `!b"`, tooCostly},
+		{`{"items":{"allOf":[{"$ref":"#"},{"$ref":"#"}]}}`, strings.Repeat("[", 60) + strings.Repeat("]", 60), tooCostly},
+		{`{"items":{"enum":[` + repeated(5000, "THIS") + `]}}`, `[` + repeated(5000, "-NEXT") + `]`, tooCostly},
+	} {
+		got := strings.Trim(fmt.Sprint(NewChecker(decoded(t, test.schema)).Check(decoded(t, test.value))), "[]")
+		if !strings.Contains(got, test.want) || test.want == "" && got != "" {
+			t.Errorf("%.60s on %.40s: got %q, want %q", test.schema, test.value, got, test.want)
+		}
+	}
+}
+
+func TestOneCostlyCheckSpoilsNoOther(t *testing.T) {
+	checker := NewChecker(decoded(t, `{"items":{}}`))
+	costly := make([]any, maxSteps)
+	var checks sync.WaitGroup
+	for range 8 {
+		checks.Go(func() {
+			if checker.Check(costly) == nil || checker.Check([]any{true}) != nil {
+				t.Error("the checks share a budget")
+			}
+		})
+	}
+	checks.Wait()
+}

@@ -1,0 +1,56 @@
+package schema
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/ice-develop/ice/internal/exactjson"
+)
+
+const maxViolations = 100
+
+// violations flattens a failed validation to one fault for each place, in order.
+func violations(err error, within string) []*exactjson.Error {
+	failure, ok := errors.AsType[*jsonschema.ValidationError](err)
+	if !ok {
+		return []*exactjson.Error{{Pointer: within, Message: err.Error()}}
+	}
+	printer := message.NewPrinter(language.English)
+	var faults []*exactjson.Error
+	byPlace := map[string]*exactjson.Error{}
+	var visit func(e *jsonschema.ValidationError, joint string)
+	visit = func(e *jsonschema.ValidationError, joint string) {
+		switch e.ErrorKind.(type) {
+		case *kind.AnyOf, *kind.OneOf:
+			joint = "; or "
+		}
+		for _, cause := range e.Causes {
+			visit(cause, joint)
+		}
+		if len(e.Causes) > 0 || len(faults) >= maxViolations {
+			return
+		}
+		pointer := within
+		for _, token := range e.InstanceLocation {
+			pointer = exactjson.Child(pointer, token)
+		}
+		if fault := byPlace[pointer]; fault == nil {
+			byPlace[pointer] = &exactjson.Error{Pointer: pointer, Message: e.ErrorKind.LocalizedString(printer)}
+			faults = append(faults, byPlace[pointer])
+		} else if len(fault.Message) < 200 {
+			if text := e.ErrorKind.LocalizedString(printer); !strings.Contains(fault.Message, text) {
+				fault.Message += joint + text
+			}
+		}
+	}
+	visit(failure, "; ")
+	slices.SortFunc(faults, func(a, b *exactjson.Error) int { return cmp.Compare(a.Pointer, b.Pointer) })
+	return faults
+}
