@@ -30,7 +30,7 @@ func appName(o Options) (string, error) {
 	for _, find := range finders {
 		if found, err := find(o); err != nil {
 			return "", err
-		} else if found.value != "" {
+		} else if found.source != "" {
 			return asKey(found)
 		}
 	}
@@ -54,8 +54,10 @@ func packageName(o Options) (setting, error) {
 	}
 	var members exactjson.Object
 	file := newJSONFile(path, text)
-	err = file.document(file.collect(&members))
-	return setting{value: strings.TrimSpace(members.Text("name")), source: `"name" in package.json`}, err
+	if err := file.document(file.collect(&members)); err != nil || members.Get("name") == nil {
+		return setting{}, err
+	}
+	return setting{value: strings.TrimSpace(members.Text("name")), source: `"name" in package.json`}, nil
 }
 
 func springName(o Options) (setting, error) {

@@ -90,10 +90,18 @@ func readSpring(file, profile string) (active []springDocument, err error) {
 	return active, nil
 }
 
-var propertiesDivider = regexp.MustCompile(`(?m)^[#!]---[ \t]*$`)
+var (
+	propertiesDivider = regexp.MustCompile(`(?m)^[#!]---[ \t]*$`)
+	// Spring would keep such quotes, but no name or URL has any.
+	quoted = regexp.MustCompile(`^(?:"(.*)"|'(.*)')\s*$`)
+)
 
 func parseProperties(text []byte) (documents []springDocument, err error) {
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	// The whole file goes first, so that an error has its true line number.
+	if _, err := loader.LoadBytes(text); err != nil {
+		return nil, err
+	}
 	for _, part := range propertiesDivider.Split(string(text), -1) {
 		parsed, err := loader.LoadBytes([]byte(part))
 		if err != nil {
@@ -101,7 +109,8 @@ func parseProperties(text []byte) (documents []springDocument, err error) {
 		}
 		document := springDocument{}
 		for _, key := range parsed.Keys() {
-			document[relaxed(key)], _ = parsed.Get(key)
+			value, _ := parsed.Get(key)
+			document[relaxed(key)] = quoted.ReplaceAllString(value, "$1$2")
 		}
 		documents = append(documents, document)
 	}
