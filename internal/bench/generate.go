@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+)
+
+var words = strings.Fields(`account address amount archive billing calendar channel comment contact customer document
+	filter folder invoice label message order owner page payment project record report status task ticket`)
+
+func toolName(i int) string { return fmt.Sprintf("tool_%05d", i) }
+
+// generate makes tools of about 2.5 kB, each with a nested schema of its own. It makes the same ones every time.
+func generate(count int) (t template) {
+	for i := range count {
+		g := generator{rand.New(rand.NewPCG(uint64(i), 1))}
+		t.names = append(t.names, toolName(i))
+		t.definitions = append(t.definitions, fmt.Sprintf(
+			`{"name":%q,"description":%q,"annotations":{"readOnlyHint":%t},"inputSchema":{"$comment":%q,%s}}`,
+			toolName(i), g.prose(24), i%2 == 0, placeholder, g.object(3)))
+	}
+	return t
+}
+
+type generator struct{ *rand.Rand }
+
+func (g generator) word() string { return words[g.IntN(len(words))] }
+
+func (g generator) prose(length int) string {
+	text := make([]string, 1+length/2+g.IntN(length))
+	for i := range text {
+		text[i] = g.word()
+	}
+	return strings.Join(text, " ") + "."
+}
+
+// object returns the keywords of an object schema whose last property nests another, to that depth.
+func (g generator) object(depth int) string {
+	var name string
+	properties := make([]string, 3+g.IntN(3))
+	for i := range properties {
+		name = fmt.Sprintf("%s_%d", g.word(), i)
+		keywords := g.scalar()
+		if i == len(properties)-1 && depth > 0 {
+			if keywords = g.object(depth - 1); g.IntN(3) == 0 {
+				keywords = `"type":"array","items":{` + keywords + `}`
+			}
+		}
+		properties[i] = fmt.Sprintf(`%q:{"description":%q,%s}`, name, g.prose(7), keywords)
+	}
+	return fmt.Sprintf(`"type":"object","properties":{%s},"required":[%q],"additionalProperties":false`, strings.Join(properties, ","), name)
+}
+
+func (g generator) scalar() string {
+	switch g.IntN(12) {
+	case 0:
+		return fmt.Sprintf(`"type":"string","pattern":"^%s-[0-9a-f]{%d}$"`, g.word(), 4+g.IntN(60))
+	case 1, 2:
+		return fmt.Sprintf(`"type":"integer","minimum":0,"maximum":%d`, g.IntN(100_000))
+	case 3, 4:
+		return fmt.Sprintf(`"type":"string","enum":[%q,"all","none"]`, g.word())
+	case 5, 6:
+		return `"type":"boolean"`
+	case 7:
+		return `"type":"array","items":{"type":"string"}`
+	default:
+		return `"type":"string"`
+	}
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"golang.org/x/sync/errgroup"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const (
+	admin   = "admin"
+	appURL  = "https://app.example.com/mcp"
+	seeders = 16
+
+	// Each member may call the tools that their role shares, and some that are granted to them by name.
+	sharedTools, ownTools = 10, 10
+	liveTools             = sharedTools + ownTools
+)
+
+type scale struct{ tenants, members, tools, candidates int }
+
+func (s scale) String() string {
+	return fmt.Sprintf("%d tenants × %d members × %d tools", s.tenants, s.members, s.tools)
+}
+
+// live is the model against which answers are checked.
+func (s scale) live(member, tool int) bool {
+	return tool < sharedTools || (tool+member)%(s.tools-sharedTools) < ownTools
+}
+
+// liveNames lists a member's live tools by name: the shared ones, and then their own.
+func (s scale) liveNames(member int) (live []string) {
+	for tool := range s.tools {
+		if s.live(member, tool) {
+			live = append(live, toolName(tool))
+		}
+	}
+	return live
+}
+
+func memberName(i int) string { return fmt.Sprintf("member-%d", i) }
+
+// A tenant has installed one app, which it owns.
+type tenant struct {
+	name, app string
+	// key and session are those of its admin.
+	key, session string
+}
+
+func (r *rig) anyTenant() *tenant { return &r.tenants[rand.IntN(len(r.tenants))] }
+
+// seed makes the data through the API alone.
+func (r *rig) seed(ctx context.Context) (err error) {
+	if r.publisher, err = r.login(ctx, r.platformKey); err != nil {
+		return err
+	}
+	tools := generate(r.scale.tools)
+	r.tenants = make([]tenant, r.scale.tenants)
+	return inParallel(ctx, len(r.tenants), func(ctx context.Context, i int) error {
+		t := &r.tenants[i]
+		t.name = fmt.Sprintf("tenant-%d", i)
+		if err := r.found(ctx, t); err != nil {
+			return err
+		}
+		if err := r.install(ctx, t, tools); err != nil {
+			return err
+		}
+		return r.staff(as(ctx, t.session), t.app)
+	})
+}
+
+func (r *rig) login(ctx context.Context, key string) (string, error) {
+	opened, err := icev1.NewSessionServiceClient(r.ice.conn).Login(as(ctx, key), &icev1.LoginRequest{Env: icev1.Env_ENV_PROD})
+	return opened.GetToken(), err
+}
+
+func (r *rig) found(ctx context.Context, t *tenant) error {
+	made, err := icev1.NewTenantServiceClient(r.ice.conn).CreateTenant(as(ctx, r.publisher), &icev1.CreateTenantRequest{Tenant: t.name, Admin: admin})
+	if err != nil {
+		return err
+	}
+	t.key = made.GetSecret()
+	t.session, err = r.login(ctx, t.key)
+	return err
+}
+
+func (r *rig) install(ctx context.Context, t *tenant, tools template) error {
+	candidate, err := r.sync(ctx, t, "installed", tools.fresh())
+	if err != nil {
+		return err
+	}
+	if err := r.publish(ctx, candidate.GetId()); err != nil {
+		return err
+	}
+	t.app = candidate.GetManifest().GetApp()
+	_, err = icev1.NewInstallationServiceClient(r.ice.conn).Install(as(ctx, t.session), &icev1.InstallRequest{App: t.app, Version: 1})
+	return err
+}
+
+// staff adds the members and their grants.
+func (r *rig) staff(ctx context.Context, app string) error {
+	grant := func(subject string, tools []string) error {
+		_, err := icev1.NewGrantServiceClient(r.ice.conn).Grant(ctx, &icev1.GrantRequest{App: app, Version: 1, Subject: subject, Tools: tools})
+		return err
+	}
+	for member := range r.scale.members {
+		request := &icev1.AddMemberRequest{Name: memberName(member), Role: icev1.Role_ROLE_EDITOR}
+		if _, err := icev1.NewMemberServiceClient(r.ice.conn).AddMember(ctx, request); err != nil {
+			return err
+		}
+		if err := grant("member:"+request.Name, r.scale.liveNames(member)[sharedTools:]); err != nil {
+			return err
+		}
+	}
+	return grant("role:editor", r.scale.liveNames(0)[:sharedTools])
+}
+
+func inParallel(ctx context.Context, count int, do func(context.Context, int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(seeders)
+	for i := range count {
+		group.Go(func() error { return do(ctx, i) })
+	}
+	return group.Wait()
+}
