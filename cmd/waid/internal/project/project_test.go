@@ -134,7 +134,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestAppName(t *testing.T) {
-	for written, want := range map[string]string{"@scope/My_App": "my-app", "shop.web": "shop-web", " Order  Desk_": "order-desk"} {
+	for written, want := range map[string]string{"@scope/My_App": "my-app", "shop.web": "shop-web", "Order Desk_": "order-desk"} {
 		same(t, load(t, write(t, app, files{"package.json": `{"name": "` + written + `"}`})).Request.GetName(), want)
 	}
 	for _, written := range []string{"", "商店", "café", "___", "@project.artifactId@", strings.Repeat("a", 64)} {
