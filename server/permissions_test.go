@@ -33,12 +33,12 @@ var rules = map[string]struct{ who, request string }{
 	"CreateTenant":       {"ice-admin", `{"tenant":"new","admin":"admin"}`},
 	"ListTenants":        {"ice-admin", `{}`},
 	"AddMember":          {prodAdmins, `{"name":"new","role":"ROLE_VIEWER"}`},
-	"UpdateMember":       {prodAdmins, `{"name":"target","role":"ROLE_ADMIN"}`},
-	"RemoveMember":       {prodAdmins, `{"name":"target"}`},
+	"UpdateMember":       {prodAdmins, `{"name":"quarry","role":"ROLE_ADMIN"}`},
+	"RemoveMember":       {prodAdmins, `{"name":"quarry"}`},
 	"ListMembers":        {admins, `{}`},
-	"AddGroupMembers":    {prodAdmins, `{"group":"targets","members":["target"]}`},
-	"RemoveGroupMembers": {prodAdmins, `{"group":"targets","members":["target"]}`},
-	"DeleteGroup":        {prodAdmins, `{"group":"targets"}`},
+	"AddGroupMembers":    {prodAdmins, `{"group":"quarries","members":["quarry"]}`},
+	"RemoveGroupMembers": {prodAdmins, `{"group":"quarries","members":["quarry"]}`},
+	"DeleteGroup":        {prodAdmins, `{"group":"quarries"}`},
 	"ListGroups":         {admins, `{}`},
 	"CreateKey":          {everyone, `{"kind":"KEY_KIND_AGENT"}`},
 	"RevokeKeys":         {everyone, `{"keyId":"$KEY"}`},
@@ -85,9 +85,9 @@ type stage struct {
 
 func newStage(t *testing.T) *stage {
 	s := newScene(t)
-	s.acme.Hire("target", Viewer)
-	Must(s.acme.AddGroupMembers(t.Context(), &icev1.AddGroupMembersRequest{Group: "targets", Members: []string{"target"}}))(t)
-	key := Must(s.acme.CreateKey(t.Context(), &icev1.CreateKeyRequest{Member: "target", Kind: agentKey}))(t).Key.Id
+	s.acme.Hire("quarry", Viewer)
+	Must(s.acme.AddGroupMembers(t.Context(), &icev1.AddGroupMembersRequest{Group: "quarries", Members: []string{"quarry"}}))(t)
+	key := Must(s.acme.CreateKey(t.Context(), &icev1.CreateKeyRequest{Member: "quarry", Kind: agentKey}))(t).Key.Id
 	version := s.acme.Release(s.root, shopApp())
 	s.acme.Adopt(version, "role:viewer")
 	return &stage{
@@ -168,7 +168,9 @@ func TestEveryRPCByAnotherTenantOrMode(t *testing.T) {
 
 	for _, method := range allMethods() {
 		answer, _ := s.call(t, s.Login(rivalKey, Prod), method)
-		expectNone(t, method, answer, append(s.private, `"target"`, "acme"))
+		// A remedy repeats the name that was asked for.
+		answer = strings.Replace(answer, shop+" has no production version", "", 1)
+		expectNone(t, method, answer, append(s.private, "quarr", "acme"))
 	}
 	expect(t, "acme's log after the rival", actions(t, s.acme), before)
 
@@ -186,7 +188,7 @@ func TestEveryRPCByAnotherTenantOrMode(t *testing.T) {
 			}
 		}
 	}
-	expect(t, "production", s.acme.Gate(shop, "get", "target"), "LIVE")
+	expect(t, "production", s.acme.Gate(shop, "get", "quarry"), "LIVE")
 	expect(t, "versions", len(Must(s.acme.ListVersions(t.Context(), &icev1.ListVersionsRequest{App: shop}))(t).Versions), 1)
 }
 

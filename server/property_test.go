@@ -68,7 +68,7 @@ func (r *run) doPublish() {
 }
 
 func (r *run) doWithdraw() {
-	request := &icev1.WithdrawRequest{App: shop, Version: int32(r.recent()), Reason: "test"}
+	request := &icev1.WithdrawRequest{App: shop, Version: int32(pick(r, []int{r.recent(), max(1, r.installed)})), Reason: "test"}
 	if _, err := r.root.Withdraw(r.t.Context(), request); r.did(request, err, int(request.Version) <= len(r.versions)) {
 		r.versions[request.Version-1].withdrawn = true
 	}

@@ -12,7 +12,7 @@ import (
 // The library's work grows with the square of a schema's parts, and with the length of their paths.
 const (
 	// MaxParts is how many objects and booleans one schema may hold.
-	MaxParts = 5000
+	MaxParts = 12_000
 	maxPath  = 2048
 )
 

@@ -49,7 +49,7 @@ func TestFaults(t *testing.T) {
 		`{"$defs":{"unused":{"$ref":"other.json"}}}`:                  `/$defs/unused/$ref: "other.json" is outside`,
 		`{"$schema":"https://a.test/dialect"}`:                        "standard dialect",
 		`{"$ref":"http://json-schema.org/schema"}`:                    "/$ref: a reference must stay inside",
-		`{"allOf":[` + repeated(MaxParts, "{}") + `]}`:                "past the limit of 5000",
+		`{"allOf":[` + repeated(MaxParts, "{}") + `]}`:                "past the limit of 12000",
 		`{"properties":{"` + strings.Repeat("k", maxPath) + `":{}}}`:  "longer than the limit",
 		`{"$ref":"#/x","x":{"$ref":"http://json-schema.org/schema"}}`: "must stay inside",
 		`{"$ref":"#/$defs/0","$defs":{"40":{},` + repeated(40, `"THIS":{"allOf":[{"$ref":"#/$defs/NEXT"},{"$ref":"#/$defs/NEXT"}]}`) + `}}`: "references expand past",
