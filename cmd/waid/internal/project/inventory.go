@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	inventoryFile = "waid/mcp/generated/tools.json"
+	// InventoryFile is the inventory's path below the project's root.
+	InventoryFile = "waid/mcp/generated/tools.json"
 	defaultPath   = "/mcp"
 )
 
@@ -20,6 +21,8 @@ type Inventory struct {
 	// Path is where the app serves MCP, below its base URL.
 	Path  string
 	Tools []Tool
+	// members are the file's, for writing it back.
+	members exactjson.Object
 }
 
 // A Tool is any JSON value of the inventory, as written. Name is empty if it has none.
@@ -30,7 +33,7 @@ type Tool struct {
 
 // ReadInventory reads the inventory of the project in dir, and judges none of its tools.
 func ReadInventory(dir string) (*Inventory, error) {
-	file := filepath.Join(dir, inventoryFile)
+	file := filepath.Join(dir, InventoryFile)
 	inventory := &Inventory{Path: defaultPath}
 	others, err := readList(file, func(raw jsontext.Value, members exactjson.Object) {
 		inventory.Tools = append(inventory.Tools, Tool{members.Text("name"), raw})
@@ -38,6 +41,7 @@ func ReadInventory(dir string) (*Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
+	inventory.members = others
 	for _, member := range others {
 		if misspells(member.Name, "path") {
 			return nil, fmt.Errorf(`%s: write the key %q as "path"`, file, member.Name)

@@ -15,7 +15,7 @@ func TestBrokenDeniedToolsStopNothing(t *testing.T) {
 		`{"name": "deep", "d": ` + strings.Repeat("[", 500) + strings.Repeat("]", 500) + `}`,
 		`{"name": "large", "d": "` + strings.Repeat("x", catalog.MaxToolSize) + `"}`,
 	}
-	got := load(t, write(t, app, files{inventoryFile: list(append(broken, putTool, getTool)...)}))
+	got := load(t, write(t, app, files{InventoryFile: list(append(broken, putTool, getTool)...)}))
 	same(t, got.Request, load(t, write(t, app, nil)).Request)
 	same(t, got.Withheld, len(broken))
 }
@@ -23,14 +23,14 @@ func TestBrokenDeniedToolsStopNothing(t *testing.T) {
 func TestBadUTF8IsLeftForTheCatalogToRefuse(t *testing.T) {
 	latin := "{\"name\": \"get\", \"description\": \"Caf\xe9\"}"
 	for _, mark := range []string{"", "\ufeff"} {
-		got := load(t, write(t, app, files{inventoryFile: mark + list(latin, putTool)}))
+		got := load(t, write(t, app, files{InventoryFile: mark + list(latin, putTool)}))
 		same(t, got.Request.GetTools()[0].GetDefinition(), latin)
 	}
 }
 
 func TestPath(t *testing.T) {
 	with := func(member string) Options {
-		return write(t, app, files{inventoryFile: "{" + member + "," + shop[inventoryFile][1:]})
+		return write(t, app, files{InventoryFile: "{" + member + "," + shop[InventoryFile][1:]})
 	}
 	same(t, load(t, with(`"path": "/api/mcp"`)).Request.GetUrl(), "https://shop.example.com/api/mcp")
 	for _, bad := range []string{`"path": "mcp"`, `"path": 3`, `"path": ""`, `"Path": "/api"`, `"path": "/a", "path": "/b"`} {
@@ -55,8 +55,8 @@ func TestBrokenJSONIsLocated(t *testing.T) {
 		`{"Tools": []}`:                   ` has no "tools"`,
 	} {
 		t.Run(text, func(t *testing.T) {
-			refused(t, write(t, app, files{inventoryFile: text}), "tools.json"+want)
-			refused(t, write(t, app, files{ledgerFile: text}), "curation.json"+want)
+			refused(t, write(t, app, files{InventoryFile: text}), "tools.json"+want)
+			refused(t, write(t, app, files{LedgerFile: text}), "curation.json"+want)
 		})
 	}
 }

@@ -25,30 +25,40 @@ func newJSONFile(path string, text []byte) *jsonFile {
 	return &jsonFile{path, text, decoder}
 }
 
-// readList reads {"tools": […]}, and returns the members beside "tools".
+// readList reads {"tools": […]}, and returns its members, among which "tools" only holds its place.
 // It visits each item with its members, which are nil unless it is an object.
 func readList(path string, visit func(raw jsontext.Value, members exactjson.Object)) (exactjson.Object, error) {
 	text, err := readText(path, maxListFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is missing: write it, or give the project's root with --in", path)
+		return nil, missingError(path)
 	} else if err != nil {
 		return nil, err
 	}
-	f := newJSONFile(path, text)
+	return newJSONFile(path, text).list(visit)
+}
+
+type missingError string
+
+func (path missingError) Error() string {
+	return string(path) + " is missing: write it, or give the project's root with --in"
+}
+
+func (f *jsonFile) list(visit func(jsontext.Value, exactjson.Object)) (exactjson.Object, error) {
 	var others exactjson.Object
 	seen := map[string]bool{}
-	err = f.document(func(name string) error {
+	err := f.document(func(name string) error {
 		if seen[name] {
 			return fmt.Errorf("the key %.80q appears twice", name)
 		}
 		seen[name] = true
 		if name == "tools" {
+			others = append(others, exactjson.Member{Name: name})
 			return f.items(visit)
 		}
 		return f.collect(&others)(name)
 	})
 	if err == nil && !seen["tools"] {
-		err = fmt.Errorf(`%s has no "tools": write {"tools": [...]}`, path)
+		err = fmt.Errorf(`%s has no "tools": write {"tools": [...]}`, f.path)
 	}
 	return others, err
 }

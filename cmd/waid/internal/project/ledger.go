@@ -14,11 +14,14 @@ import (
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
-const ledgerFile = "waid/mcp/curation.json"
+// LedgerFile is the ledger's path below the project's root.
+const LedgerFile = "waid/mcp/curation.json"
 
 // A Ledger is curation.json: the decision about each tool, in the file's order.
 type Ledger struct {
 	Entries []Entry
+	// members are the file's, for writing it back.
+	members exactjson.Object
 }
 
 // An Entry is the decision about one tool.
@@ -44,9 +47,9 @@ func ReadLedger(dir string) (*Ledger, error) {
 
 // readLedger keeps faulty entries, so that a caller can add the faults that it finds.
 func readLedger(dir string) (*Ledger, *ledgerFaults, error) {
-	ledger, faults := &Ledger{}, &ledgerFaults{path: filepath.Join(dir, ledgerFile)}
+	ledger, faults := &Ledger{}, &ledgerFaults{path: filepath.Join(dir, LedgerFile)}
 	first := map[string]int{}
-	_, err := readList(faults.path, func(raw jsontext.Value, members exactjson.Object) {
+	members, err := readList(faults.path, func(raw jsontext.Value, members exactjson.Object) {
 		index := len(ledger.Entries)
 		entry, problems := parseEntry(raw, members)
 		if earlier, listed := first[entry.Name]; !listed {
@@ -57,6 +60,7 @@ func readLedger(dir string) (*Ledger, *ledgerFaults, error) {
 		faults.add(index, entry, problems...)
 		ledger.Entries = append(ledger.Entries, entry)
 	})
+	ledger.members = members
 	return ledger, faults, err
 }
 

@@ -24,7 +24,7 @@ func TestLedgerFaults(t *testing.T) {
 		`"state": "exposed", "access": ["Admin"]`:               `the key "access" sets no role`,
 	} {
 		t.Run(fields, func(t *testing.T) {
-			o := write(t, app, files{ledgerFile: list(`{"name": "get", ` + fields + `}`)})
+			o := write(t, app, files{LedgerFile: list(`{"name": "get", ` + fields + `}`)})
 			refused(t, o, "curation.json", `entry 1, "get": `+want)
 			if _, err := ReadLedger(o.Dir); err == nil {
 				t.Error("ReadLedger accepts it")
@@ -35,8 +35,8 @@ func TestLedgerFaults(t *testing.T) {
 
 func TestLedgerFaultsComeAtOnce(t *testing.T) {
 	refused(t, write(t, app, files{
-		inventoryFile: list(getTool, putTool, putTool),
-		ledgerFile: list(`{"name": "get", "state": "exposed"}`, `{"name": "get", "state": "denied"}`, `{"state": "denied"}`, `"put"`,
+		InventoryFile: list(getTool, putTool, putTool),
+		LedgerFile: list(`{"name": "get", "state": "exposed"}`, `{"name": "get", "state": "denied"}`, `{"state": "denied"}`, `"put"`,
 			`{"name": "gone\u001b", "state": "exposed"}`, `{"name": "put", "state": "exposed"}`, `{"name": "old", "state": "denied"}`),
 	}), "5 faults", `entry 2, "get": it is listed twice: entry 1`, `entry 3: it needs a "name"`, "entry 4: write it as",
 		`entry 5, "gone\x1b": it is exposed, but tools.json has no such tool`, `entry 6, "put": tools.json defines it 2 times`)
@@ -44,14 +44,14 @@ func TestLedgerFaultsComeAtOnce(t *testing.T) {
 
 func TestNothingExposed(t *testing.T) {
 	for _, ledger := range []string{list(), list(`{"name": "get", "state": "denied"}`)} {
-		refused(t, write(t, app, files{ledgerFile: ledger}), "curation.json: nothing is exposed")
+		refused(t, write(t, app, files{LedgerFile: ledger}), "curation.json: nothing is exposed")
 	}
 }
 
 func TestLedgerKeepsOrderAndUnknownFields(t *testing.T) {
 	put := `{"name": "put", "state": "exposed", "note": "admin asked for it"}`
 	get := `{"owner": "admin", "name": "get", "state": "denied", "role": "viewer"}`
-	ledger, err := ReadLedger(write(t, app, files{ledgerFile: list(put, get)}).Dir)
+	ledger, err := ReadLedger(write(t, app, files{LedgerFile: list(put, get)}).Dir)
 	must(t, err)
 	same(t, ledger.Entries, []Entry{
 		{"put", icev1.ToolState_TOOL_STATE_EXPOSED, icev1.Role_ROLE_EDITOR, []byte(put)},

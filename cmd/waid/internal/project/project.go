@@ -1,4 +1,4 @@
-// Package project reads a developer's project and makes its sync request.
+// Package project reads and writes a developer's project, and makes its sync request.
 // Definitions and URLs are left to package catalog to judge.
 package project
 

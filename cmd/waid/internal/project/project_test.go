@@ -30,8 +30,8 @@ type files = map[string]string
 func list(items ...string) string { return "{\"tools\": [\n" + strings.Join(items, ",\n") + "\n]}\n" }
 
 var shop = files{
-	inventoryFile: list(getTool, putTool, `{"name": "reset"}`, `{"name": "unlisted"}`),
-	ledgerFile: list(`{"name": "get", "state": "exposed", "role": "viewer"}`,
+	InventoryFile: list(getTool, putTool, `{"name": "reset"}`, `{"name": "unlisted"}`),
+	LedgerFile: list(`{"name": "get", "state": "exposed", "role": "viewer"}`,
 		`{"name": "put", "state": "exposed"}`, `{"name": "reset", "state": "denied"}`),
 	"package.json":                       `{"name": "shop"}`,
 	".env":                               "WAID_WEB_URL=https://shop.example.com\n",
@@ -157,11 +157,11 @@ func TestAppName(t *testing.T) {
 
 func TestUnreadableProject(t *testing.T) {
 	refused(t, Options{Dir: filepath.Join(t.TempDir(), "nowhere")}, "not a directory", "--in")
-	for _, file := range []string{inventoryFile, ledgerFile} {
+	for _, file := range []string{InventoryFile, LedgerFile} {
 		refused(t, write(t, app, files{file: absent}), filepath.Base(file)+" is missing")
 		refused(t, write(t, app, files{file: "{\x00}\x00"}), filepath.Base(file), "save it as UTF-8")
 	}
-	for file, limit := range map[string]int64{inventoryFile: maxListFile, ledgerFile: maxListFile, ".env": maxSettingsFile} {
+	for file, limit := range map[string]int64{InventoryFile: maxListFile, LedgerFile: maxListFile, ".env": maxSettingsFile} {
 		o := write(t, app, nil)
 		must(t, os.Truncate(filepath.Join(o.Dir, file), limit+1))
 		refused(t, o, filepath.Base(file), "past the limit")

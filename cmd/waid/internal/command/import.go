@@ -1,0 +1,127 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
+	"github.com/ice-develop/ice/cmd/waid/internal/source"
+	"github.com/ice-develop/ice/internal/cli"
+)
+
+// importer is one run of `waid app import` or `waid service import`.
+type importer struct {
+	kind, dir, from  string
+	command, headers []string
+	timeout          time.Duration
+	cmd              *cobra.Command
+}
+
+func importCommand(kind string) *cobra.Command {
+	i := &importer{kind: kind}
+	i.cmd = cli.Verb{
+		Name:  "import",
+		Short: "Fill the inventory from an existing MCP server",
+		Long: "It replaces the tools of waid/mcp/generated/tools.json, and adds the new ones to waid/mcp/curation.json as\n" +
+			"denied. It changes no decision, and needs no login. -q prints the new tools' names.",
+		Example: strings.ReplaceAll(`waid KIND import --in shop --from tools.json
+waid KIND import --in shop --from https://shop.example.com/mcp --header "Authorization: Bearer $TOKEN"
+waid KIND import --in shop -- node server.js --stdio`, "KIND", kind),
+		Args: []cli.Arg{cli.Optional(cli.Texts("COMMAND", &i.command, cli.Completer{}))},
+		Run:  i.run,
+	}.Command()
+	i.cmd.Use = "import (--from FILE|URL | -- COMMAND...)"
+	flags := i.cmd.Flags()
+	flags.StringVar(&i.dir, "in", ".", "the project's `DIR`")
+	flags.StringVar(&i.from, "from", "", "a saved tools/list answer, or a Streamable HTTP server: `FILE|URL`")
+	flags.StringArrayVar(&i.headers, "header", nil, "send `'NAME: VALUE'` to the URL; may be repeated, and is not stored")
+	flags.DurationVar(&i.timeout, "timeout", 2*time.Minute, "give up on a server after this `DURATION`")
+	_ = i.cmd.MarkFlagDirname("in")
+	return cli.Sessionless(i.cmd)[0]
+}
+
+func (i *importer) run(ctx context.Context, c *cli.Call) error {
+	if err := i.checkUsage(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, i.timeout)
+	defer cancel()
+	tools, path, err := i.list(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("%w\nThe limit is %s: raise it with --timeout", err, i.timeout)
+	} else if err != nil {
+		return err
+	}
+	changes, err := project.Restock(i.dir, tools, path)
+	if err != nil {
+		return err
+	}
+	if path != "" && path != changes.Path {
+		c.Warnf(`The inventory keeps its "path" of %s, though this server answers at %s.`, changes.Path, path)
+	}
+	i.show(c, len(tools), changes)
+	return nil
+}
+
+func (i *importer) checkUsage() error {
+	switch {
+	case len(i.command) > 0 && i.cmd.ArgsLenAtDash() != 0:
+		return cli.Usagef("unexpected argument %q: put --from before a file or URL, or -- before a command", i.command[0])
+	case (i.from == "") == (len(i.command) == 0):
+		return cli.Usagef("give either --from FILE|URL or -- COMMAND")
+	case len(i.headers) > 0 && !i.fromURL():
+		return cli.Usagef("--header needs --from URL")
+	case i.timeout <= 0:
+		return cli.Usagef("--timeout must be more than 0")
+	}
+	return nil
+}
+
+func (i *importer) fromURL() bool { return strings.Contains(i.from, "://") }
+
+// list also returns the path at which the tools are served, if it is known.
+func (i *importer) list(ctx context.Context) (tools []project.Tool, path string, err error) {
+	switch {
+	case i.fromURL():
+		return i.listURL(ctx)
+	case i.from != "":
+		tools, err = project.ReadSavedList(i.from)
+		return tools, "", err
+	default:
+		tools, err = source.Stdio(ctx, i.command)
+		return tools, "", cannotList(i.command[0], err)
+	}
+}
+
+func (i *importer) listURL(ctx context.Context) ([]project.Tool, string, error) {
+	address, err := url.Parse(i.from)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, "", cli.Usagef("--from: a URL must be like https://shop.example.com/mcp")
+	}
+	header := http.Header{}
+	for n, line := range i.headers {
+		name, value, ok := strings.Cut(line, ":")
+		if value = strings.TrimSpace(value); !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, "", cli.Usagef("--header %d is not 'NAME: VALUE' on one line", n+1) // its text may be a secret
+		}
+		header.Add(name, value)
+	}
+	tools, err := source.HTTP(ctx, i.from, header)
+	return tools, cmp.Or(address.EscapedPath(), "/"), cannotList(address.Host, err)
+}
+
+func cannotList(server string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot list the tools of %s: %w", server, err)
+}

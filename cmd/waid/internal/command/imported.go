@@ -1,0 +1,48 @@
+package command
+
+import (
+	"path/filepath"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
+)
+
+func (i *importer) show(c *cli.Call, total int, changes *project.Changes) {
+	c.Result(&structpb.Struct{Fields: map[string]*structpb.Value{
+		"new": jsonList(changes.New), "changed": jsonList(changes.Changed), "gone": jsonList(changes.Gone),
+	}}, changes.New...)
+	c.Sayf("Imported %s into %s.", names.Count(total, "tool"), filepath.Join(i.dir, project.InventoryFile))
+	c.Fields("New", counted(changes.New), "Changed", counted(changes.Changed), "Gone", counted(changes.Gone))
+	if len(changes.New)+len(changes.Changed)+len(changes.Gone) == 0 {
+		c.Sayf("No tool is new, changed or gone.")
+	}
+	warn := func(tools []string, format string) {
+		if len(tools) > 0 {
+			c.Warnf(format, names.Some(tools))
+		}
+	}
+	warn(changes.ExposedNew, "Warning: new, but already exposed by the ledger: %s. Read them before you sync.")
+	warn(changes.ExposedChanged, "Warning: exposed and changed: %s. Read them again before you sync.")
+	warn(changes.ExposedGone, "Warning: exposed but gone: %s. A sync fails until you deny them.")
+
+	next := "Next, sync the exposed tools"
+	if len(changes.Denied) > 0 {
+		c.Sayf("Added %s to %s as denied.", names.Count(len(changes.Denied), "tool"), filepath.Join(i.dir, project.LedgerFile))
+		next = `Next, set "state" to "exposed" there for each tool that you have reviewed, and sync`
+	}
+	c.HandOver(next, "waid", i.kind, "sync", "--in", i.dir)
+}
+
+func counted(tools []string) string {
+	if len(tools) == 0 {
+		return ""
+	}
+	return names.Count(len(tools), "tool") + ": " + names.Some(tools)
+}
+
+func jsonList(texts []string) *structpb.Value {
+	return structpb.NewListValue(&structpb.ListValue{Values: cli.Map(texts, structpb.NewStringValue)})
+}

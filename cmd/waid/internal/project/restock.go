@@ -1,0 +1,143 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ice-develop/ice/internal/catalog"
+	"github.com/ice-develop/ice/internal/exactjson"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// Changes say, by name, how an inventory differs from the one that it replaced.
+type Changes struct {
+	New, Changed, Gone []string
+	// Denied are the tools that the ledger gained.
+	Denied []string
+	// ExposedNew, ExposedChanged and ExposedGone are exposed by the ledger. Any of the last makes a sync fail.
+	ExposedNew, ExposedChanged, ExposedGone []string
+	// Path is the inventory's.
+	Path string
+}
+
+// Restock makes tools the inventory of the project in dir, and adds those that the ledger lacks to it, as denied.
+// It changes no decision. A path that is not empty is recorded, unless the inventory states one.
+func Restock(dir string, tools []Tool, path string) (*Changes, error) {
+	if err := checkNames(tools); err != nil {
+		return nil, err
+	}
+	inventory, err := ReadInventory(dir)
+	if errors.As(err, new(missingError)) {
+		inventory = &Inventory{Path: defaultPath}
+	} else if err != nil {
+		return nil, err
+	}
+	ledger, err := ReadLedger(dir)
+	if errors.As(err, new(missingError)) {
+		ledger = &Ledger{}
+	} else if err != nil {
+		return nil, err
+	}
+	if path != "" && inventory.members.Get("path") == nil {
+		inventory.Path = path
+		inventory.members = slices.Insert(inventory.members, 0, exactjson.Member{Name: "path", Value: exactjson.Quote(path)})
+	}
+	changes := compare(inventory.Tools, tools, ledger)
+	changes.Path, changes.Denied = inventory.Path, ledger.denyUnlisted(tools)
+	inventory.Tools = indented(tools)
+	if len(changes.Denied) == 0 {
+		return changes, Save(dir, inventory)
+	}
+	return changes, Save(dir, ledger, inventory)
+}
+
+func checkNames(tools []Tool) error {
+	if len(tools) == 0 {
+		return errors.New("the list has no tools, so nothing was written")
+	}
+	for i, tool := range tools {
+		if strings.TrimSpace(tool.Name) == "" {
+			return fmt.Errorf(`tool %d of the list has no "name", so nothing was written`, i+1)
+		}
+	}
+	return nil
+}
+
+func compare(before, after []Tool, ledger *Ledger) *Changes {
+	changes := &Changes{}
+	oldNames, old := meaningsOf(before)
+	newNames, current := meaningsOf(after)
+	for _, name := range newNames {
+		if old[name] == "" {
+			changes.New = append(changes.New, name)
+		} else if old[name] != current[name] {
+			changes.Changed = append(changes.Changed, name)
+		}
+	}
+	changes.Gone = slices.DeleteFunc(oldNames, func(name string) bool { return current[name] != "" })
+	for _, entry := range ledger.Entries {
+		switch name := entry.Name; {
+		case entry.State != icev1.ToolState_TOOL_STATE_EXPOSED:
+		case current[name] == "":
+			changes.ExposedGone = append(changes.ExposedGone, name)
+		case old[name] == "":
+			changes.ExposedNew = append(changes.ExposedNew, name)
+		case old[name] != current[name]:
+			changes.ExposedChanged = append(changes.ExposedChanged, name)
+		}
+	}
+	return changes
+}
+
+// meaningsOf returns the distinct names in order, and for each a text that ignores layout and the order of keys.
+func meaningsOf(tools []Tool) (order []string, meanings map[string]string) {
+	meanings = map[string]string{}
+	for _, tool := range tools {
+		if meanings[tool.Name] == "" {
+			order = append(order, tool.Name)
+		}
+		meaning, _, fault := exactjson.Canonical(tool.Definition)
+		if fault != nil {
+			compact := tool.Definition.Clone()
+			_ = compact.Compact()
+			meaning = string(compact)
+		}
+		meanings[tool.Name] += meaning
+	}
+	return order, meanings
+}
+
+// denyUnlisted appends an entry for each tool that has none, and returns their names.
+func (l *Ledger) denyUnlisted(tools []Tool) (denied []string) {
+	listed := map[string]bool{}
+	for _, entry := range l.Entries {
+		listed[entry.Name] = true
+	}
+	for _, tool := range tools {
+		if name := strings.TrimSpace(tool.Name); !listed[name] {
+			listed[name], denied = true, append(denied, name)
+			raw := fmt.Appendf(nil, `{"name": %s, "state": "denied"}`, []byte(exactjson.Quote(name)))
+			l.Entries = append(l.Entries, Entry{Name: name, State: icev1.ToolState_TOOL_STATE_DENIED, Role: icev1.Role_ROLE_EDITOR, Raw: raw})
+		}
+	}
+	return denied
+}
+
+// indented changes white space only, for readable diffs. It leaves alone a definition that is too deep or too large to sync.
+func indented(tools []Tool) []Tool {
+	tools = slices.Clone(tools)
+	for i, tool := range tools {
+		text := tool.Definition.Clone()
+		if _, fault := exactjson.Decode(text); fault != nil {
+			continue
+		}
+		if text.Indent(jsontext.WithIndentPrefix("    "), jsontext.WithIndent("  ")) == nil && len(text) <= catalog.MaxToolSize {
+			tools[i].Definition = text
+		}
+	}
+	return tools
+}

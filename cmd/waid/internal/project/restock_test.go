@@ -1,0 +1,70 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestSavedListForms(t *testing.T) {
+	const tool = `{"name":"größe","n":9007199254740993}`
+	response := `{"jsonrpc":"2.0","id":1,"result":{"tools":[` + tool + `],"nextCursor":null}}`
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(response + "\r\n")
+	for _, text := range []string{
+		`{"tools":[` + tool + `]}`, "\ufeff\n [" + tool + "]\n", response, utf16,
+		"id: 1\r\ndata:\r\n\r\nevent: message\r\ndata: " + response + "\r\n\r\n",
+	} {
+		path := filepath.Join(t.TempDir(), "list.json")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if tools, err := ReadSavedList(path); err != nil || len(tools) != 1 || string(tools[0].Definition) != tool {
+			t.Errorf("%q gave %s, %v", text, tools, err)
+		}
+	}
+}
+
+func TestRestockRecordsOnlyAFirstPath(t *testing.T) {
+	dir, tools := t.TempDir(), []Tool{{"a", []byte(`{"name":"a"}`)}}
+	for _, step := range [][2]string{{"", "/mcp"}, {"/api/mcp", "/api/mcp"}, {"/other", "/api/mcp"}, {"", "/api/mcp"}} {
+		if _, err := Restock(dir, tools, step[0]); err != nil {
+			t.Fatal(err)
+		}
+		if inventory, err := ReadInventory(dir); err != nil || inventory.Path != step[1] {
+			t.Errorf("after %q: got %+v, %v, want path %s", step[0], inventory, err, step[1])
+		}
+	}
+}
+
+func TestRestockOfOddToolsIsReadableAndSettles(t *testing.T) {
+	deep := strings.Repeat("[", 500) + strings.Repeat("]", 500)
+	tools, _, err := ParsePage("list", []byte(`{"tools":[{"name":"a"},{"name":"a"},{"name":" a"},{"name":"\"\n"},`+
+		`{"name":"deep","x":`+deep+`},{"name":"exact","x":0.10000000000000000001}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	if first, err := Restock(dir, tools, ""); err != nil || !slices.Equal(first.Denied, []string{"a", `"`, "deep", "exact"}) {
+		t.Fatalf("got %+v, %v", first, err)
+	}
+	if again, err := Restock(dir, tools, ""); err != nil || len(slices.Concat(again.New, again.Changed, again.Gone, again.Denied)) > 0 {
+		t.Errorf("got %+v, %v, want no change", again, err)
+	}
+}
+
+func TestRestockWritesNeitherFileIfOneFails(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(dir, InventoryFile), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Restock(dir, []Tool{{"a", []byte(`{"name":"a"}`)}}, ""); err == nil {
+		t.Error("a directory was replaced")
+	}
+	if left, _ := os.ReadDir(filepath.Join(dir, "waid/mcp")); len(left) != 1 {
+		t.Errorf("got %v, want only generated/", left)
+	}
+}

@@ -1,0 +1,176 @@
+package source
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
+)
+
+const exactSchema = `{"type":"object","properties":{"id":{"maximum":9007199254740993}}}`
+
+// TestMain doubles as a stdio server.
+func TestMain(m *testing.M) {
+	if len(os.Args) < 3 || os.Args[1] != "serve" {
+		os.Exit(m.Run())
+	}
+	server := pagedServer()
+	switch os.Args[2] {
+	case "2025":
+		intercept(server, "server/discover", func() (mcp.Result, error) { panic("unknown method") })
+	case "2026":
+		intercept(server, "initialize", func() (mcp.Result, error) { return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound} })
+	case "dying":
+		fmt.Fprintf(os.Stderr, "SHOP_TOKEN is not set, and ICE_API_KEY is %q\n", os.Getenv("ICE_API_KEY"))
+		os.Exit(3)
+	case "silent":
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}
+	_ = server.Run(context.Background(), &mcp.StdioTransport{})
+}
+
+func pagedServer() *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "shop"}, &mcp.ServerOptions{PageSize: 2})
+	for i := range 5 {
+		server.AddTool(&mcp.Tool{Name: fmt.Sprint("tool", i), InputSchema: json.RawMessage(exactSchema)}, nil)
+	}
+	return server
+}
+
+func intercept(server *mcp.Server, method string, answer func() (mcp.Result, error)) {
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, called string, request mcp.Request) (mcp.Result, error) {
+			if called == method {
+				return answer()
+			}
+			return next(ctx, called, request)
+		}
+	})
+}
+
+type rawResult struct {
+	mcp.ResultBase
+	text string
+}
+
+func (r *rawResult) MarshalJSON() ([]byte, error) { return []byte(r.text), nil }
+
+func handlerOf(server *mcp.Server, options mcp.StreamableHTTPOptions) http.Handler {
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &options)
+}
+
+func serve(t *testing.T, handler http.Handler) string {
+	web := httptest.NewServer(handler)
+	t.Cleanup(web.Close)
+	return web.URL
+}
+
+func servePages(t *testing.T, page func() string) string {
+	server := pagedServer()
+	intercept(server, "tools/list", func() (mcp.Result, error) { return &rawResult{text: page()}, nil })
+	return serve(t, handlerOf(server, mcp.StreamableHTTPOptions{JSONResponse: true}))
+}
+
+func wantAllPages(t *testing.T, tools []project.Tool, err error) {
+	t.Helper()
+	if err != nil || len(tools) != 5 {
+		t.Fatalf("got %d tools and %v, want 5", len(tools), err)
+	}
+	for i, tool := range tools {
+		if tool.Name != fmt.Sprint("tool", i) || !strings.Contains(string(tool.Definition), exactSchema) {
+			t.Errorf("tool %d is %s", i, tool.Definition)
+		}
+	}
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v, want an error with %q", err, text)
+	}
+}
+
+func TestHTTPOnBothRevisions(t *testing.T) {
+	for revision, options := range map[string]mcp.StreamableHTTPOptions{"2025-11-25": {}, "2026-07-28": {Stateless: true}} {
+		var spoken atomic.Value
+		handler := handlerOf(pagedServer(), options)
+		tools, err := HTTP(t.Context(), serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			spoken.Store(r.Header.Get("Mcp-Protocol-Version"))
+			handler.ServeHTTP(w, r)
+		})), nil)
+		wantAllPages(t, tools, err)
+		if spoken.Load() != revision {
+			t.Errorf("spoke %q to a server of %s", spoken.Load(), revision)
+		}
+	}
+}
+
+func TestStdioOnBothRevisions(t *testing.T) {
+	for _, revision := range []string{"2025", "2026"} {
+		tools, err := Stdio(t.Context(), []string{os.Args[0], "serve", revision})
+		wantAllPages(t, tools, err)
+	}
+}
+
+func TestDefinitionsStayRaw(t *testing.T) {
+	const odd = `{"x-unknown":1.10,"name":"odd","annotations":"not an object"}`
+	tools, err := HTTP(t.Context(), servePages(t, func() string { return `{"tools":[` + odd + `]}` }), nil)
+	if err != nil || len(tools) != 1 || string(tools[0].Definition) != odd {
+		t.Errorf("got %s, %v", tools, err)
+	}
+}
+
+func TestBadListsAreRefused(t *testing.T) {
+	var pages atomic.Int32
+	padding := strings.Repeat("x", maxSize/8)
+	for want, page := range map[string]func() string{
+		"in a loop":      func() string { return fmt.Sprintf(`{"tools":[],"nextCursor":"%d"}`, pages.Add(1)%3) },
+		"limit of 64":    func() string { return fmt.Sprintf(`{"tools":[],"nextCursor":"%d","x":"%s"}`, pages.Add(1), padding) },
+		`has no "tools"`: func() string { return `{}` },
+	} {
+		_, err := HTTP(t.Context(), servePages(t, page), nil)
+		wantError(t, err, want)
+	}
+}
+
+func TestCredentialReachesOnlyItsServer(t *testing.T) {
+	credential := http.Header{"Authorization": {"Bearer open"}}
+	handler := handlerOf(pagedServer(), mcp.StreamableHTTPOptions{})
+	guarded := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer open" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	_, err := HTTP(t.Context(), guarded, nil)
+	wantError(t, err, "--header")
+	tools, err := HTTP(t.Context(), guarded, credential)
+	wantAllPages(t, tools, err)
+	if _, err := HTTP(t.Context(), serve(t, http.RedirectHandler(guarded, http.StatusTemporaryRedirect)), credential); err == nil {
+		t.Error("the credential followed a redirect to another origin")
+	}
+}
+
+func TestFailingCommands(t *testing.T) {
+	t.Setenv("ICE_API_KEY", "secret")
+	_, err := Stdio(t.Context(), []string{os.Args[0], "serve", "dying"})
+	wantError(t, err, `SHOP_TOKEN is not set, and ICE_API_KEY is ""`)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	_, err = Stdio(ctx, []string{os.Args[0], "serve", "silent"})
+	wantError(t, err, "deadline exceeded")
+}
