@@ -117,7 +117,7 @@ CREATE TABLE keys (
 CREATE INDEX keys_by_member ON keys (tenant, member_id);
 CREATE INDEX keys_by_parent ON keys (tenant, parent_id);
 CREATE INDEX keys_by_revision ON keys (tenant, revision);
-CREATE INDEX sessions_by_expiry ON keys (tenant, expires_at) WHERE kind = 'session';
+CREATE INDEX sessions_by_expiry ON keys (expires_at) WHERE kind = 'session';
 
 -- Candidates and versions
 
@@ -218,6 +218,74 @@ CREATE TABLE approvals (
 CREATE INDEX approvals_by_subject ON approvals (tenant, subject);
 CREATE INDEX approvals_by_revision ON approvals (tenant, revision);
 
+-- The MCP endpoint
+
+-- Signing keys count under the revision of tenant ice.
+CREATE TABLE signing_keys (
+    id           word PRIMARY KEY,
+    public_key   bytea NOT NULL,
+    -- Encrypted with the server's key, and emptied when the row ends.
+    private_key  bytea NOT NULL,
+    activates_at timestamptz NOT NULL,
+    ended        boolean NOT NULL DEFAULT false,
+    revision     bigint NOT NULL
+);
+
+-- Calls are outside the revisions and the chain. A call's row is durable before the app hears of it.
+CREATE TABLE calls (
+    tenant      word NOT NULL,
+    mode        word NOT NULL,
+    at          timestamptz NOT NULL,
+    id          word NOT NULL,
+    member_id   text NOT NULL,
+    member      text NOT NULL,
+    key_id      text NOT NULL,
+    app         text NOT NULL,
+    version     integer NOT NULL,
+    tool        text NOT NULL,
+    gate        text NOT NULL,
+    grant_event bigint NOT NULL,
+    PRIMARY KEY (tenant, mode, at, id)
+);
+
+-- A table of its own, so that no row of the log is ever rewritten.
+CREATE TABLE call_outcomes (
+    tenant       word NOT NULL,
+    mode         word NOT NULL,
+    at           timestamptz NOT NULL,
+    id           word NOT NULL,
+    outcome      text NOT NULL,
+    microseconds bigint NOT NULL,
+    PRIMARY KEY (tenant, mode, at, id)
+);
+
+-- Deletes some of every tenant's old calls and expired sessions, and returns how many. It runs as the owner,
+-- so that the runtime role needs no sight of them. The last day's calls are beyond its reach.
+-- +goose StatementBegin
+CREATE FUNCTION sweep(retention interval) RETURNS bigint LANGUAGE sql SECURITY DEFINER
+BEGIN ATOMIC
+    WITH lines AS (
+        SELECT tenant, mode, now() - greatest(retention, '1 day') AS cutoff
+        FROM tenants, unnest(ARRAY['development', 'staging', 'production']) AS mode
+    ), old_calls AS (
+        DELETE FROM calls WHERE ctid = ANY (ARRAY(SELECT old.ctid FROM lines l, LATERAL (
+            SELECT ctid FROM calls c WHERE (c.tenant, c.mode) = (l.tenant, l.mode) AND c.at < l.cutoff OFFSET 0) old LIMIT 20000))
+        RETURNING 1
+    ), old_outcomes AS (
+        DELETE FROM call_outcomes WHERE ctid = ANY (ARRAY(SELECT old.ctid FROM lines l, LATERAL (
+            SELECT ctid FROM call_outcomes c WHERE (c.tenant, c.mode) = (l.tenant, l.mode) AND c.at < l.cutoff OFFSET 0) old LIMIT 20000))
+        RETURNING 1
+    ), old_sessions AS (
+        DELETE FROM keys WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM keys WHERE kind = 'session' AND expires_at < now() LIMIT 20000))
+        RETURNING 1
+    )
+    SELECT (SELECT count(*) FROM old_calls) + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_sessions);
+END;
+-- +goose StatementEnd
+REVOKE ALL ON FUNCTION sweep FROM PUBLIC;
+
+CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON signing_keys FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON members FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON groups FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON memberships FOR EACH ROW EXECUTE FUNCTION stamp_revision();
@@ -244,6 +312,9 @@ ALTER TABLE versions ENABLE ROW LEVEL SECURITY;
 ALTER TABLE audiences ENABLE ROW LEVEL SECURITY;
 ALTER TABLE installations ENABLE ROW LEVEL SECURITY;
 ALTER TABLE approvals ENABLE ROW LEVEL SECURITY;
+ALTER TABLE signing_keys ENABLE ROW LEVEL SECURITY;
+ALTER TABLE calls ENABLE ROW LEVEL SECURITY;
+ALTER TABLE call_outcomes ENABLE ROW LEVEL SECURITY;
 
 CREATE POLICY own ON tenants USING (tenant = current_tenant());
 CREATE POLICY own ON revisions USING (tenant = current_tenant());
@@ -258,7 +329,13 @@ CREATE POLICY own ON versions USING (current_tenant() = 'ice');
 CREATE POLICY own ON audiences USING (current_tenant() = 'ice');
 CREATE POLICY own ON installations USING (tenant = current_tenant());
 CREATE POLICY own ON approvals USING (tenant = current_tenant());
-CREATE POLICY only_sessions ON keys AS RESTRICTIVE FOR DELETE USING (kind = 'session');
+CREATE POLICY own ON signing_keys USING (current_tenant() = 'ice');
+CREATE POLICY own ON calls FOR SELECT USING (tenant = current_tenant());
+CREATE POLICY own ON call_outcomes FOR SELECT USING (tenant = current_tenant());
+
+-- One commit records the calls of many tenants.
+CREATE POLICY record ON calls FOR INSERT WITH CHECK (true);
+CREATE POLICY record ON call_outcomes FOR INSERT WITH CHECK (true);
 
 -- These are the only reads across tenants.
 CREATE POLICY barrier ON revisions FOR SELECT USING (true);

@@ -14,8 +14,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/catalog"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
-	"github.com/ice-develop/ice/server/access"
-	"github.com/ice-develop/ice/server/catalogs"
+	"github.com/ice-develop/ice/server/audit"
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/server/registry"
 )
@@ -41,7 +40,7 @@ func GRPCOptions() []grpc.ServerOption {
 	}
 }
 
-func newAPI(config Config, replica *access.Replica, store *catalogs.Store) (*api, error) {
+func newAPI(config Config, p *parts) (*api, error) {
 	options := GRPCOptions()
 	if config.TLS != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))
@@ -50,15 +49,16 @@ func newAPI(config Config, replica *access.Replica, store *catalogs.Store) (*api
 	grpc_health_v1.RegisterHealthServer(a.server, a.health)
 	reflection.Register(a.server)
 
-	guarded := &guard{server: a.server, replica: replica, log: config.Log}
-	icev1.RegisterSessionServiceServer(guarded, identity.Sessions{})
+	guarded := &guard{server: a.server, replica: p.replica, log: config.Log}
+	icev1.RegisterSessionServiceServer(guarded, identity.Sessions{PublicURL: config.PublicURL})
 	icev1.RegisterTenantServiceServer(guarded, identity.Tenants{})
 	icev1.RegisterMemberServiceServer(guarded, identity.Members{})
 	icev1.RegisterGroupServiceServer(guarded, identity.Groups{})
 	icev1.RegisterKeyServiceServer(guarded, identity.Keys{})
-	icev1.RegisterAuditServiceServer(guarded, identity.Audit{})
-	icev1.RegisterCandidateServiceServer(guarded, registry.Candidates{Catalogs: store})
-	icev1.RegisterVersionServiceServer(guarded, registry.Versions{Catalogs: store})
+	icev1.RegisterAuditServiceServer(guarded, audit.Service{Calls: p.calls})
+	icev1.RegisterSigningServiceServer(guarded, p.signer)
+	icev1.RegisterCandidateServiceServer(guarded, registry.Candidates{Catalogs: p.catalogs})
+	icev1.RegisterVersionServiceServer(guarded, registry.Versions{Catalogs: p.catalogs})
 	icev1.RegisterInstallationServiceServer(guarded, registry.Installations{})
 	icev1.RegisterGrantServiceServer(guarded, registry.Grants{})
 	icev1.RegisterAccessServiceServer(guarded, registry.Access{})

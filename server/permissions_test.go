@@ -44,6 +44,8 @@ var rules = map[string]struct{ who, request string }{
 	"RevokeKeys":         {everyone, `{"keyId":"$KEY"}`},
 	"ListKeys":           {everyone, `{}`},
 	"ListAuditEvents":    {admins, `{}`},
+	"ListCalls":          {admins, `{}`},
+	"RotateSigningKey":   {"ice-admin", `{}`},
 	"Sync":               {"developer", `{"name":"shop","kind":"APP_KIND_APP","mode":"MODE_PRODUCTION","url":"https://app.example.com/mcp","catalogDigest":"$DIGEST"}`},
 	"GetCandidate":       {"developer publisher", `{"id":"$ID"}`},
 	"ListCandidates":     {"developer publisher", `{"app":"acme/shop"}`},
@@ -163,7 +165,7 @@ func TestEveryRPCByAnotherTenantOrMode(t *testing.T) {
 	s := newStage(t)
 	rivalKey := s.Tenant("rival")
 	// Members, groups, keys and the audit log span a tenant's modes.
-	spanning := []string{"MemberService", "GroupService", "KeyService", "AuditService"}
+	spanning := []string{"MemberService", "GroupService", "KeyService", "AuditService", "SigningService"}
 	before := actions(t, s.acme)
 
 	for _, method := range allMethods() {

@@ -7,15 +7,16 @@ import (
 	"net"
 	"net/http"
 	"time"
-
-	"github.com/ice-develop/ice/server/access"
 )
 
-func newWeb(config Config, replica *access.Replica) *http.Server {
+func newWeb(config Config, p *parts) *http.Server {
 	mux := http.NewServeMux()
+	mux.Handle("/mcp/{tenant}/{env}", p.gateway)
+	mux.Handle("/mcp/{tenant}/{env}/{alias}", p.gateway)
+	mux.HandleFunc("GET /.well-known/jwks.json", p.signer.ServeKeys)
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := replica.Ping(r.Context()); err != nil {
+		if err := p.replica.Ping(r.Context()); err != nil {
 			http.Error(w, "the database is unavailable", http.StatusServiceUnavailable)
 		}
 	})

@@ -31,6 +31,7 @@ type API struct {
 	icev1.KeyServiceClient
 	icev1.MemberServiceClient
 	icev1.SessionServiceClient
+	icev1.SigningServiceClient
 	icev1.TenantServiceClient
 	icev1.VersionServiceClient
 }
@@ -46,6 +47,7 @@ func newAPI(l *link) API {
 		icev1.NewKeyServiceClient(l),
 		icev1.NewMemberServiceClient(l),
 		icev1.NewSessionServiceClient(l),
+		icev1.NewSigningServiceClient(l),
 		icev1.NewTenantServiceClient(l),
 		icev1.NewVersionServiceClient(l),
 	}

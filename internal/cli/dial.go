@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net"
-	"net/netip"
 	"os"
 	"strconv"
 	"strings"
@@ -16,6 +15,8 @@ import (
 	"google.golang.org/grpc/backoff"
 	transport "google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/ice-develop/ice/internal/names"
 )
 
 const (
@@ -69,8 +70,7 @@ func dialLoopback(ctx context.Context, server string) (net.Conn, error) {
 
 func isLoopback(server string) bool {
 	host, _, _ := net.SplitHostPort(server)
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || strings.EqualFold(host, "localhost")
+	return names.IsLoopback(host)
 }
 
 func isHostPort(server string) bool {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -58,15 +59,21 @@ func EnumsFlag[E icev1.Enum](cmd *cobra.Command, into *[]E, name, usage string) 
 
 // TTLFlag adds --ttl.
 func TTLFlag(cmd *cobra.Command, into **durationpb.Duration, byDefault string) {
-	OnceFlag(cmd, "ttl", "expire after this `DURATION`, such as 90d, 12h or 30m (default: "+byDefault+")", func(text string) error {
-		ttl, err := str2duration.ParseDuration(text)
-		if err != nil || ttl <= 0 {
+	DurationFlag(cmd, "ttl", "expire after this `DURATION`, such as 90d, 12h or 30m (default: "+byDefault+")",
+		func(ttl time.Duration) { *into = durationpb.New(ttl) })
+}
+
+// DurationFlag adds a flag that takes a positive duration, in units up to days and weeks.
+func DurationFlag(cmd *cobra.Command, name, usage string, set func(time.Duration)) {
+	OnceFlag(cmd, name, usage, func(text string) error {
+		duration, err := str2duration.ParseDuration(text)
+		if err != nil || duration <= 0 {
 			return errors.New("write a positive duration such as 90d, 12h or 30m")
 		}
-		*into = durationpb.New(ttl)
+		set(duration)
 		return nil
 	})
-	CompleteFlag(cmd, "ttl", Completer{})
+	CompleteFlag(cmd, name, Completer{})
 }
 
 // Require makes flags mandatory.

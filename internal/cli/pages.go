@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"math"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
@@ -26,18 +27,27 @@ type pagedResponse interface {
 func All[Request pagedRequest, Response pagedResponse](
 	ctx context.Context, list func(context.Context, Request, ...grpc.CallOption) (Response, error), request Request,
 ) (Response, error) {
+	return First(ctx, math.MaxInt, list, request)
+}
+
+// First is All that stops after limit items, and then leaves the next page's token in the response.
+// The list's pages must be cut by count alone.
+func First[Request pagedRequest, Response pagedResponse](
+	ctx context.Context, limit int, list func(context.Context, Request, ...grpc.CallOption) (Response, error), request Request,
+) (Response, error) {
 	var none Response
 	request = proto.CloneOf(request)
-	setField(request, "page_size", int32(pageSize))
+	setField(request, "page_size", int32(min(limit, pageSize)))
 	all, err := list(ctx, request)
 	if err != nil {
 		return none, err
 	}
-	for all.GetNextPageToken() != "" {
+	for limit -= pageSize; limit > 0 && all.GetNextPageToken() != ""; limit -= pageSize {
 		if all.GetNextPageToken() == request.GetPageToken() {
 			return none, errors.New("the server sent the same page twice")
 		}
 		setField(request, "page_token", all.GetNextPageToken())
+		setField(request, "page_size", int32(min(limit, pageSize)))
 		page, err := list(ctx, request)
 		if err != nil {
 			return none, err

@@ -32,6 +32,7 @@ type Client struct {
 	icev1.InstallationServiceClient
 	icev1.GrantServiceClient
 	icev1.AccessServiceClient
+	icev1.SigningServiceClient
 
 	// Conn presents the secret too.
 	Conn   grpc.ClientConnInterface
@@ -55,7 +56,8 @@ func (r *Replica) With(secret string) *Client {
 		icev1.NewSessionServiceClient(conn), icev1.NewTenantServiceClient(conn), icev1.NewMemberServiceClient(conn),
 		icev1.NewGroupServiceClient(conn), icev1.NewKeyServiceClient(conn), icev1.NewAuditServiceClient(conn),
 		icev1.NewCandidateServiceClient(conn), icev1.NewVersionServiceClient(conn), icev1.NewInstallationServiceClient(conn),
-		icev1.NewGrantServiceClient(conn), icev1.NewAccessServiceClient(conn), conn, secret, r.t,
+		icev1.NewGrantServiceClient(conn), icev1.NewAccessServiceClient(conn), icev1.NewSigningServiceClient(conn),
+		conn, secret, r.t,
 	}
 }
 
@@ -71,6 +73,12 @@ func (c *Client) Hire(name string, role icev1.Role, duties ...icev1.Duty) string
 	Must(c.AddMember(c.t.Context(), &icev1.AddMemberRequest{Name: name, Role: role, Duties: duties}))(c.t)
 	request := &icev1.CreateKeyRequest{Member: name, Kind: icev1.KeyKind_KEY_KIND_API, Envs: icev1.Values[icev1.Env]()}
 	return Must(c.CreateKey(c.t.Context(), request))(c.t).Secret
+}
+
+// AgentKey mints a key for the session's env: for a member, or with "" for the caller.
+func (c *Client) AgentKey(member string) string {
+	c.t.Helper()
+	return Must(c.CreateKey(c.t.Context(), &icev1.CreateKeyRequest{Member: member, Kind: icev1.KeyKind_KEY_KIND_AGENT}))(c.t).Secret
 }
 
 // Tool is a minimal exposed tool. Changing its description changes its consent digest.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"net/http"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -15,13 +16,19 @@ import (
 
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server"
+	"github.com/ice-develop/ice/server/egress"
+	"github.com/ice-develop/ice/server/gateway"
 	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/sealing"
 	"github.com/ice-develop/ice/storage/blob"
 	"github.com/ice-develop/ice/storage/blob/blobtest"
 	"github.com/ice-develop/ice/storage/embedded"
 	"github.com/ice-develop/ice/storage/embedded/pgtest"
 	"github.com/ice-develop/ice/storage/postgres"
 )
+
+// EncryptionKey is every replica's.
+const EncryptionKey = "a key for tests, and of no other use"
 
 // A World is one database and bucket, with tenant ice and a first replica.
 type World struct {
@@ -64,6 +71,11 @@ func (w *World) AddReplica(adjust ...func(*server.Config)) *Replica {
 	config := server.Config{
 		DB: Must(postgres.Open(t.Context(), w.Database.RuntimeURL))(t), Blobs: w.Blobs, GRPC: listen(t), HTTP: listen(t),
 		Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Now: w.Now,
+		Sealer: Must(sealing.New(EncryptionKey))(t), AllowedRanges: egress.Loopback, Limits: gateway.DefaultLimits, CallRetention: 30 * 24 * time.Hour,
+	}
+	// All replicas share the first one's address, as they would a load balancer's.
+	if config.PublicURL = "http://" + config.HTTP.Addr().String(); w.Replica != nil {
+		config.PublicURL = w.URL
 	}
 	t.Cleanup(config.DB.Close)
 	for _, change := range adjust {
@@ -75,6 +87,8 @@ func (w *World) AddReplica(adjust ...func(*server.Config)) *Replica {
 	conn := Must(grpc.NewClient(config.GRPC.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))(t)
 	t.Cleanup(func() {
 		_ = conn.Close()
+		// A connection that has yet to send a request would hold up the drain.
+		http.DefaultClient.CloseIdleConnections()
 		stop()
 		if err := <-stopped; err != nil {
 			t.Errorf("the server failed: %v", err)

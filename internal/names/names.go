@@ -3,6 +3,7 @@ package names
 
 import (
 	"fmt"
+	"net/netip"
 	"strconv"
 	"strings"
 	"unicode"
@@ -116,4 +117,10 @@ func Cut(text string, limit int) string {
 		return text
 	}
 	return fmt.Sprintf("%.*s…", limit-1, text)
+}
+
+// IsLoopback reports whether a host, without port or brackets, surely names this machine.
+func IsLoopback(host string) bool {
+	address, _ := netip.ParseAddr(host)
+	return address.IsLoopback() || strings.EqualFold(host, "localhost")
 }

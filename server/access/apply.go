@@ -30,6 +30,7 @@ func (s *Snapshot) apply(d *postgres.Delta, readAt uint64) *Snapshot {
 	next.applyInstallations(d.Installations)
 	next.applyApprovals(d.Approvals)
 	next.applyVersions(d.Versions)
+	next.applySigningKeys(d.SigningKeys)
 	return &next
 }
 
@@ -127,6 +128,17 @@ func (s *Snapshot) applyVersions(rows []*postgres.Version) {
 			versions[row.Number-1] = row
 		}
 		s.versions[l.mode].Set(l.app, versions)
+	}
+}
+
+func (s *Snapshot) applySigningKeys(rows []*postgres.SigningKey) {
+	for _, row := range rows {
+		keys := slices.DeleteFunc(slices.Clone(s.signingKeys), func(key *postgres.SigningKey) bool { return key.ID == row.ID })
+		if !row.Ended {
+			keys = append(keys, row)
+		}
+		slices.SortFunc(keys, func(a, b *postgres.SigningKey) int { return a.ActivatesAt.Compare(b.ActivatesAt) })
+		s.signingKeys = keys
 	}
 }
 

@@ -29,6 +29,8 @@ type Snapshot struct {
 	installations [modes]btree.Map[string, *Installation]
 	// versions are in the snapshot of tenant ice only: by app, then by number from 1.
 	versions [modes]btree.Map[string, []*postgres.Version]
+	// signingKeys are there too, by the time at which they start to sign.
+	signingKeys []*postgres.SigningKey
 	// rows estimates the size, for the cache.
 	rows int
 }

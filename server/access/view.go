@@ -64,6 +64,9 @@ func (v *View) at(s *Snapshot, scope *postgres.Scope) *View {
 	return next
 }
 
+// SigningKeys are ordered by the time at which they start to sign.
+func (v *View) SigningKeys() []*postgres.SigningKey { return v.platform.signingKeys }
+
 // Version finds a version that the tenant may see, withdrawn or not, or returns nil.
 func (v *View) Version(mode icev1.Mode, app string, number int32) *postgres.Version {
 	versions := get(&v.platform.versions[mode], app)

@@ -37,7 +37,7 @@ func Bootstrap(ctx context.Context, db *postgres.DB, tenant, adminName string) (
 	change.PutMember(admin)
 	key := adminKey(admin, now, "bootstrap")
 	token := mint(change, tenant, key)
-	change.Record(newEvent(now, "tenant.bootstrap", tenant, "admin", admin.Name, "member_id", admin.ID, "key", key.ID))
+	change.Record(NewEvent(now, "tenant.bootstrap", tenant, "admin", admin.Name, "member_id", admin.ID, "key", key.ID))
 	_, err = change.Commit(ctx, change.Revision)
 	return token, err
 }

@@ -1,11 +1,11 @@
-// Package identity turns a credential into a caller, and serves tenants, members, groups,
-// keys, sessions and the audit log.
+// Package identity turns a credential into a caller, and serves tenants, members, groups, keys and sessions.
 package identity
 
 import (
 	"context"
 	"crypto/subtle"
 	"errors"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -24,7 +24,7 @@ type Caller struct {
 	Member *access.Member
 	// Credential is what they presented, and Key the key behind it: for a session, the one that opened it.
 	Credential, Key *postgres.Key
-	// Env and Mode are the session's.
+	// Env and Mode are the session's, or those of the endpoint that an agent called.
 	Env  icev1.Env
 	Mode icev1.Mode
 
@@ -54,6 +54,19 @@ func Authenticate(ctx context.Context, replica *access.Replica, token string, ki
 		return nil, err
 	}
 	return claim{id: id, hash: secret.Hash(token), kind: kind, permits: permits}.check(view)
+}
+
+// AuthenticateAgent finds who holds an agent key that is valid for the tenant and env.
+func AuthenticateAgent(ctx context.Context, replica *access.Replica, token, tenant string, env icev1.Env) (*Caller, error) {
+	c, err := Authenticate(ctx, replica, token, icev1.KeyKind_KEY_KIND_AGENT, nil)
+	if err != nil {
+		return nil, err
+	}
+	if c.Tenant.Key != tenant || !slices.Contains(c.Key.Envs, env) {
+		return nil, refusal.BadCredential.Errorf("this agent key is for tenant %s in %s: check the URL", c.Tenant.Key, list(c.Key.Envs))
+	}
+	c.Env, c.Mode = env, env.Mode()
+	return c, nil
 }
 
 func (cl claim) check(view *access.View) (*Caller, error) {
@@ -110,12 +123,13 @@ func (c *Caller) Change(ctx context.Context, edit Edit) error {
 
 // Event describes an act of the caller. Details are pairs of key and value; an empty value is left out.
 func (c *Caller) Event(action, target string, details ...string) *icev1.AuditEvent {
-	e := newEvent(c.Now, action, target, details...)
+	e := NewEvent(c.Now, action, target, details...)
 	e.MemberId, e.Member, e.KeyId, e.Env = c.Member.ID, c.Member.Name, c.Key.ID, c.Env
 	return e
 }
 
-func newEvent(now time.Time, action, target string, details ...string) *icev1.AuditEvent {
+// NewEvent describes an act of no member: an operator's, or the server's own.
+func NewEvent(now time.Time, action, target string, details ...string) *icev1.AuditEvent {
 	e := &icev1.AuditEvent{Time: timestamppb.New(now), Action: action, Target: target, Details: map[string]string{}}
 	for i := 0; i < len(details); i += 2 {
 		if details[i+1] != "" {

@@ -14,9 +14,10 @@ const sessionLifetime = 12 * time.Hour
 // Sessions serves SessionService.
 type Sessions struct {
 	icev1.UnimplementedSessionServiceServer
+	PublicURL string
 }
 
-func (Sessions) Login(ctx context.Context, req *icev1.LoginRequest) (*icev1.LoginResponse, error) {
+func (s Sessions) Login(ctx context.Context, req *icev1.LoginRequest) (*icev1.LoginResponse, error) {
 	envs, err := known("env", req.Env)
 	if err != nil {
 		return nil, err
@@ -37,9 +38,8 @@ func (Sessions) Login(ctx context.Context, req *icev1.LoginRequest) (*icev1.Logi
 			Kind: icev1.KeyKind_KEY_KIND_SESSION, MemberID: c.Member.ID, ParentID: c.Key.ID, Envs: envs,
 			CreatedAt: c.Now, ExpiresAt: earliest(asked, c.Now.Add(sessionLifetime), c.Key.ExpiresAt),
 		}
-		change.SweepSessions(c.Now)
 		resp.Token = mint(change, c.Tenant.Key, session)
-		resp.Session = c.describeSession(session)
+		resp.Session = s.describe(c, session)
 		c.Env = req.Env
 		return c.Event("session.login", session.ID, "expires", ExpiryText(session.ExpiresAt)), nil
 	})
@@ -52,14 +52,15 @@ func (Sessions) Logout(ctx context.Context, _ *icev1.LogoutRequest) (*icev1.Logo
 	})
 }
 
-func (Sessions) GetSession(ctx context.Context, _ *icev1.GetSessionRequest) (*icev1.GetSessionResponse, error) {
+func (s Sessions) GetSession(ctx context.Context, _ *icev1.GetSessionRequest) (*icev1.GetSessionResponse, error) {
 	c := From(ctx)
-	return &icev1.GetSessionResponse{Session: c.describeSession(c.Credential)}, nil
+	return &icev1.GetSessionResponse{Session: s.describe(c, c.Credential)}, nil
 }
 
-func (c *Caller) describeSession(session *postgres.Key) *icev1.Session {
+func (s Sessions) describe(c *Caller, session *postgres.Key) *icev1.Session {
 	return &icev1.Session{
 		Tenant: c.Tenant.Key, Env: session.Envs[0], Mode: session.Envs[0].Mode(),
 		Member: describeMember(c.Tenant, c.Member), KeyId: session.ParentID, ExpireTime: ExpireTime(session.ExpiresAt),
+		McpUrl: s.PublicURL + "/mcp/" + c.Tenant.Key + "/" + icev1.Word(session.Envs[0]),
 	}
 }

@@ -35,14 +35,14 @@ func (Candidates) ListCandidates(ctx context.Context, req *icev1.ListCandidatesR
 	if err := checkAppFilter(req.App); err != nil {
 		return nil, err
 	}
-	page, err := identity.PageOf[postgres.CandidatePosition](c, req)
+	page, err := identity.PageOf[postgres.Moment](c, req)
 	if err != nil {
 		return nil, err
 	}
 	found, err := c.DB.ListCandidates(ctx, c.Mode, req.App, page.After, page.Limit)
 	resp := &icev1.ListCandidatesResponse{}
-	resp.Candidates, resp.NextPageToken = paging.Cut(page, found, func(i int) postgres.CandidatePosition {
-		return postgres.CandidatePosition{SyncedAt: found[i].SyncTime.AsTime(), ID: found[i].Id}
+	resp.Candidates, resp.NextPageToken = paging.Cut(page, found, func(i int) postgres.Moment {
+		return postgres.Moment{At: found[i].SyncTime.AsTime(), ID: found[i].Id}
 	})
 	return resp, err
 }

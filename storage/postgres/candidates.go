@@ -81,16 +81,16 @@ func (s *Scope) CandidatesByPrefix(ctx context.Context, mode icev1.Mode, prefix 
 		s.tenant, icev1.Word(mode), prefix, prefix+"g")
 }
 
-// CandidatePosition is a place in a list of candidates. The zero value is its start.
-type CandidatePosition struct {
-	SyncedAt time.Time
-	ID       string
+// A Moment is a place in a list that runs from newest to oldest. The zero value is its start.
+type Moment struct {
+	At time.Time
+	ID string
 }
 
 // ListCandidates lists candidates newest first: one app's, or with "" all.
-func (s *Scope) ListCandidates(ctx context.Context, mode icev1.Mode, app string, after CandidatePosition, limit int) ([]*icev1.Candidate, error) {
+func (s *Scope) ListCandidates(ctx context.Context, mode icev1.Mode, app string, after Moment, limit int) ([]*icev1.Candidate, error) {
 	const page = ` AND (synced_at, id) < (coalesce($3::timestamptz, 'infinity'), $4) ORDER BY synced_at DESC, id DESC LIMIT $5`
-	args := []any{s.tenant, icev1.Word(mode), nullable(&after.SyncedAt), after.ID, limit}
+	args := []any{s.tenant, icev1.Word(mode), nullable(&after.At), after.ID, limit}
 	switch {
 	case app != "":
 		return all(ctx, s, candidateFields, ownCandidates+` AND app = $6`+page, append(args, app)...)

@@ -73,3 +73,12 @@ func audience(into **icev1.Audience) sql.Scanner {
 		return nil
 	})
 }
+
+// column gathers one field of many rows, for unnest.
+func column[R, V any](rows []R, field func(R) V) []V {
+	values := make([]V, len(rows))
+	for i, row := range rows {
+		values[i] = field(row)
+	}
+	return values
+}

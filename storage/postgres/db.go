@@ -28,9 +28,9 @@ var (
 // DB is a connection pool to the primary.
 type DB struct {
 	pool *pgxpool.Pool
-	// The barrier has a connection of its own, so that no busy tenant can starve it.
-	barrier *pgxpool.Pool
-	writers turns
+	// The barrier and the call log have a connection each, so that no busy tenant can starve them.
+	barrier, recorder *pgxpool.Pool
+	writers           turns
 }
 
 // Open connects as the runtime role. It refuses a role that row-level security does not bind,
@@ -53,12 +53,11 @@ func open(ctx context.Context, url string, checks ...func(*DB, context.Context) 
 	single.MinConns, single.MinIdleConns, single.MaxConns = 0, 0, 1
 
 	db := &DB{}
-	if db.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
-		return nil, err
-	}
-	if db.barrier, err = pgxpool.NewWithConfig(ctx, single); err != nil {
-		db.pool.Close()
-		return nil, err
+	for pool, config := range map[**pgxpool.Pool]*pgxpool.Config{&db.pool: config, &db.barrier: single, &db.recorder: single.Copy()} {
+		// It fails only on a bad size, and connects later.
+		if *pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+			return nil, err
+		}
 	}
 	for _, check := range checks {
 		if err := check(db, ctx); err != nil {
@@ -89,6 +88,7 @@ func parseURL(url string) (*pgxpool.Config, error) {
 func (db *DB) Close() {
 	db.pool.Close()
 	db.barrier.Close()
+	db.recorder.Close()
 }
 
 func (db *DB) checkRowSecurity(ctx context.Context) error {

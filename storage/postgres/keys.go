@@ -49,11 +49,6 @@ func (c *Change) EndKeys(ids []string) {
 		c.tenant, ids)
 }
 
-// SweepSessions deletes the sessions that expired before the given time.
-func (c *Change) SweepSessions(before time.Time) {
-	c.queue(`DELETE FROM keys WHERE tenant = $1 AND kind = 'session' AND expires_at < $2`, c.tenant, before)
-}
-
 // Keys finds the key with that ID, and the keys of that member, revoked or not. Either may be empty.
 func (s *Scope) Keys(ctx context.Context, id, memberID string) ([]*Key, error) {
 	return all(ctx, s, (*Key).fields,

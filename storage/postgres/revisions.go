@@ -41,8 +41,9 @@ type Delta struct {
 	Keys          []*Key
 	Installations []*Installation
 	Approvals     []*Approval
-	// Versions are in the deltas of tenant ice only.
-	Versions []*Version
+	// These are in the deltas of tenant ice only.
+	Versions    []*Version
+	SigningKeys []*SigningKey
 }
 
 // Delta reads, as of one instant, what was written after the given revision.
@@ -75,6 +76,7 @@ func (s *Scope) queueDelta(since Revision) *Delta {
 	collect(s, &d.Keys, (*Key).fields, selectKeys+written, s.tenant, since.Number)
 	if s.tenant == icev1.PlatformTenant {
 		collect(s, &d.Versions, (*Version).fields, selectVersions+` WHERE revision > $1 ORDER BY number`, since.Number)
+		collect(s, &d.SigningKeys, (*SigningKey).fields, selectSigningKeys+` WHERE revision > $1`, since.Number)
 	} else {
 		collect(s, &d.Installations, (*Installation).fields, selectInstallations+written, s.tenant, since.Number)
 		collect(s, &d.Approvals, (*Approval).fields, selectApprovals+written, s.tenant, since.Number)

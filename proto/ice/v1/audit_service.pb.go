@@ -9,6 +9,7 @@ package icev1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -21,6 +22,80 @@ const (
 	// Verify that runtime/protoimpl is sufficiently up-to-date.
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
+
+type CallOutcome int32
+
+const (
+	CallOutcome_CALL_OUTCOME_UNSPECIFIED CallOutcome = 0
+	CallOutcome_CALL_OUTCOME_OK          CallOutcome = 1
+	// The tool's own result says that it failed.
+	CallOutcome_CALL_OUTCOME_TOOL_ERROR CallOutcome = 2
+	// The tool asked the client for input. The retry is a call of its own.
+	CallOutcome_CALL_OUTCOME_INPUT_REQUIRED CallOutcome = 3
+	// The app was down, or its answer was unusable. It may have acted.
+	CallOutcome_CALL_OUTCOME_FAILED    CallOutcome = 4
+	CallOutcome_CALL_OUTCOME_TIMED_OUT CallOutcome = 5
+	CallOutcome_CALL_OUTCOME_CANCELLED CallOutcome = 6
+	// A gate was closed. This outcome and those below mean that the app was not called.
+	CallOutcome_CALL_OUTCOME_REFUSED       CallOutcome = 7
+	CallOutcome_CALL_OUTCOME_BAD_ARGUMENTS CallOutcome = 8
+	CallOutcome_CALL_OUTCOME_RATE_LIMITED  CallOutcome = 9
+)
+
+// Enum value maps for CallOutcome.
+var (
+	CallOutcome_name = map[int32]string{
+		0: "CALL_OUTCOME_UNSPECIFIED",
+		1: "CALL_OUTCOME_OK",
+		2: "CALL_OUTCOME_TOOL_ERROR",
+		3: "CALL_OUTCOME_INPUT_REQUIRED",
+		4: "CALL_OUTCOME_FAILED",
+		5: "CALL_OUTCOME_TIMED_OUT",
+		6: "CALL_OUTCOME_CANCELLED",
+		7: "CALL_OUTCOME_REFUSED",
+		8: "CALL_OUTCOME_BAD_ARGUMENTS",
+		9: "CALL_OUTCOME_RATE_LIMITED",
+	}
+	CallOutcome_value = map[string]int32{
+		"CALL_OUTCOME_UNSPECIFIED":    0,
+		"CALL_OUTCOME_OK":             1,
+		"CALL_OUTCOME_TOOL_ERROR":     2,
+		"CALL_OUTCOME_INPUT_REQUIRED": 3,
+		"CALL_OUTCOME_FAILED":         4,
+		"CALL_OUTCOME_TIMED_OUT":      5,
+		"CALL_OUTCOME_CANCELLED":      6,
+		"CALL_OUTCOME_REFUSED":        7,
+		"CALL_OUTCOME_BAD_ARGUMENTS":  8,
+		"CALL_OUTCOME_RATE_LIMITED":   9,
+	}
+)
+
+func (x CallOutcome) Enum() *CallOutcome {
+	p := new(CallOutcome)
+	*p = x
+	return p
+}
+
+func (x CallOutcome) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (CallOutcome) Descriptor() protoreflect.EnumDescriptor {
+	return file_ice_v1_audit_service_proto_enumTypes[0].Descriptor()
+}
+
+func (CallOutcome) Type() protoreflect.EnumType {
+	return &file_ice_v1_audit_service_proto_enumTypes[0]
+}
+
+func (x CallOutcome) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use CallOutcome.Descriptor instead.
+func (CallOutcome) EnumDescriptor() ([]byte, []int) {
+	return file_ice_v1_audit_service_proto_rawDescGZIP(), []int{0}
+}
 
 // One change, committed together with it.
 type AuditEvent struct {
@@ -265,11 +340,286 @@ func (x *ListAuditEventsResponse) GetNextPageToken() string {
 	return ""
 }
 
+// One tools/call at the MCP endpoint. Its arguments and result are never kept.
+type Call struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The request ID, which a failed call's error and the server's log also show.
+	Id       string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Time     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	MemberId string                 `protobuf:"bytes,3,opt,name=member_id,json=memberId,proto3" json:"member_id,omitempty"`
+	Member   string                 `protobuf:"bytes,4,opt,name=member,proto3" json:"member,omitempty"`
+	KeyId    string                 `protobuf:"bytes,5,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	// Empty if the name that was called belongs to no installed app.
+	App     string `protobuf:"bytes,6,opt,name=app,proto3" json:"app,omitempty"`
+	Version int32  `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
+	Tool    string `protobuf:"bytes,8,opt,name=tool,proto3" json:"tool,omitempty"`
+	Gate    Gate   `protobuf:"varint,9,opt,name=gate,proto3,enum=ice.v1.Gate" json:"gate,omitempty"`
+	// The audit event of the grant that made the tool live.
+	Grant int64 `protobuf:"varint,10,opt,name=grant,proto3" json:"grant,omitempty"`
+	// Unspecified while the call runs, and for ever if its replica died meanwhile.
+	Outcome       CallOutcome          `protobuf:"varint,11,opt,name=outcome,proto3,enum=ice.v1.CallOutcome" json:"outcome,omitempty"`
+	Duration      *durationpb.Duration `protobuf:"bytes,12,opt,name=duration,proto3" json:"duration,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Call) Reset() {
+	*x = Call{}
+	mi := &file_ice_v1_audit_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Call) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Call) ProtoMessage() {}
+
+func (x *Call) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_audit_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Call.ProtoReflect.Descriptor instead.
+func (*Call) Descriptor() ([]byte, []int) {
+	return file_ice_v1_audit_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Call) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Call) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Call) GetMemberId() string {
+	if x != nil {
+		return x.MemberId
+	}
+	return ""
+}
+
+func (x *Call) GetMember() string {
+	if x != nil {
+		return x.Member
+	}
+	return ""
+}
+
+func (x *Call) GetKeyId() string {
+	if x != nil {
+		return x.KeyId
+	}
+	return ""
+}
+
+func (x *Call) GetApp() string {
+	if x != nil {
+		return x.App
+	}
+	return ""
+}
+
+func (x *Call) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Call) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Call) GetGate() Gate {
+	if x != nil {
+		return x.Gate
+	}
+	return Gate_GATE_UNSPECIFIED
+}
+
+func (x *Call) GetGrant() int64 {
+	if x != nil {
+		return x.Grant
+	}
+	return 0
+}
+
+func (x *Call) GetOutcome() CallOutcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return CallOutcome_CALL_OUTCOME_UNSPECIFIED
+}
+
+func (x *Call) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
+type ListCallsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each that is set narrows the list.
+	App  string `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
+	Tool string `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	// A name, compared without case; removed members' calls are found too.
+	Member        string                 `protobuf:"bytes,3,opt,name=member,proto3" json:"member,omitempty"`
+	Since         *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=since,proto3" json:"since,omitempty"`
+	PageSize      int32                  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string                 `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCallsRequest) Reset() {
+	*x = ListCallsRequest{}
+	mi := &file_ice_v1_audit_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCallsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCallsRequest) ProtoMessage() {}
+
+func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_audit_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCallsRequest.ProtoReflect.Descriptor instead.
+func (*ListCallsRequest) Descriptor() ([]byte, []int) {
+	return file_ice_v1_audit_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListCallsRequest) GetApp() string {
+	if x != nil {
+		return x.App
+	}
+	return ""
+}
+
+func (x *ListCallsRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *ListCallsRequest) GetMember() string {
+	if x != nil {
+		return x.Member
+	}
+	return ""
+}
+
+func (x *ListCallsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListCallsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListCallsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListCallsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Calls         []*Call                `protobuf:"bytes,1,rep,name=calls,proto3" json:"calls,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,15,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCallsResponse) Reset() {
+	*x = ListCallsResponse{}
+	mi := &file_ice_v1_audit_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCallsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCallsResponse) ProtoMessage() {}
+
+func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_audit_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCallsResponse.ProtoReflect.Descriptor instead.
+func (*ListCallsResponse) Descriptor() ([]byte, []int) {
+	return file_ice_v1_audit_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListCallsResponse) GetCalls() []*Call {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
+func (x *ListCallsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 var File_ice_v1_audit_service_proto protoreflect.FileDescriptor
 
 const file_ice_v1_audit_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aice/v1/audit_service.proto\x12\x06ice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15ice/v1/identity.proto\x1a\x17ice/v1/permission.proto\"\xb7\x03\n" +
+	"\x1aice/v1/audit_service.proto\x12\x06ice.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15ice/v1/identity.proto\x1a\x17ice/v1/permission.proto\x1a\x15ice/v1/registry.proto\"\xb7\x03\n" +
 	"\n" +
 	"AuditEvent\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x16\n" +
@@ -294,9 +644,46 @@ const file_ice_v1_audit_service_proto_rawDesc = "" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"m\n" +
 	"\x17ListAuditEventsResponse\x12*\n" +
 	"\x06events\x18\x01 \x03(\v2\x12.ice.v1.AuditEventR\x06events\x12&\n" +
-	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken2l\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"\xf0\x02\n" +
+	"\x04Call\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1b\n" +
+	"\tmember_id\x18\x03 \x01(\tR\bmemberId\x12\x16\n" +
+	"\x06member\x18\x04 \x01(\tR\x06member\x12\x15\n" +
+	"\x06key_id\x18\x05 \x01(\tR\x05keyId\x12\x10\n" +
+	"\x03app\x18\x06 \x01(\tR\x03app\x12\x18\n" +
+	"\aversion\x18\a \x01(\x05R\aversion\x12\x12\n" +
+	"\x04tool\x18\b \x01(\tR\x04tool\x12 \n" +
+	"\x04gate\x18\t \x01(\x0e2\f.ice.v1.GateR\x04gate\x12\x14\n" +
+	"\x05grant\x18\n" +
+	" \x01(\x03R\x05grant\x12-\n" +
+	"\aoutcome\x18\v \x01(\x0e2\x13.ice.v1.CallOutcomeR\aoutcome\x125\n" +
+	"\bduration\x18\f \x01(\v2\x19.google.protobuf.DurationR\bduration\"\xbe\x01\n" +
+	"\x10ListCallsRequest\x12\x10\n" +
+	"\x03app\x18\x01 \x01(\tR\x03app\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x16\n" +
+	"\x06member\x18\x03 \x01(\tR\x06member\x120\n" +
+	"\x05since\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x1b\n" +
+	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x0f \x01(\tR\tpageToken\"_\n" +
+	"\x11ListCallsResponse\x12\"\n" +
+	"\x05calls\x18\x01 \x03(\v2\f.ice.v1.CallR\x05calls\x12&\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken*\xa8\x02\n" +
+	"\vCallOutcome\x12\x1c\n" +
+	"\x18CALL_OUTCOME_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fCALL_OUTCOME_OK\x10\x01\x12\x1b\n" +
+	"\x17CALL_OUTCOME_TOOL_ERROR\x10\x02\x12\x1f\n" +
+	"\x1bCALL_OUTCOME_INPUT_REQUIRED\x10\x03\x12\x17\n" +
+	"\x13CALL_OUTCOME_FAILED\x10\x04\x12\x1a\n" +
+	"\x16CALL_OUTCOME_TIMED_OUT\x10\x05\x12\x1a\n" +
+	"\x16CALL_OUTCOME_CANCELLED\x10\x06\x12\x18\n" +
+	"\x14CALL_OUTCOME_REFUSED\x10\a\x12\x1e\n" +
+	"\x1aCALL_OUTCOME_BAD_ARGUMENTS\x10\b\x12\x1d\n" +
+	"\x19CALL_OUTCOME_RATE_LIMITED\x10\t2\xb8\x01\n" +
 	"\fAuditService\x12\\\n" +
-	"\x0fListAuditEvents\x12\x1e.ice.v1.ListAuditEventsRequest\x1a\x1f.ice.v1.ListAuditEventsResponse\"\b\xca\xf3\x18\x01\x06\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
+	"\x0fListAuditEvents\x12\x1e.ice.v1.ListAuditEventsRequest\x1a\x1f.ice.v1.ListAuditEventsResponse\"\b\xca\xf3\x18\x01\x06\x90\x02\x01\x12J\n" +
+	"\tListCalls\x12\x18.ice.v1.ListCallsRequest\x1a\x19.ice.v1.ListCallsResponse\"\b\xca\xf3\x18\x01\x06\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (
 	file_ice_v1_audit_service_proto_rawDescOnce sync.Once
@@ -310,27 +697,42 @@ func file_ice_v1_audit_service_proto_rawDescGZIP() []byte {
 	return file_ice_v1_audit_service_proto_rawDescData
 }
 
-var file_ice_v1_audit_service_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_ice_v1_audit_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_ice_v1_audit_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_ice_v1_audit_service_proto_goTypes = []any{
-	(*AuditEvent)(nil),              // 0: ice.v1.AuditEvent
-	(*ListAuditEventsRequest)(nil),  // 1: ice.v1.ListAuditEventsRequest
-	(*ListAuditEventsResponse)(nil), // 2: ice.v1.ListAuditEventsResponse
-	nil,                             // 3: ice.v1.AuditEvent.DetailsEntry
-	(*timestamppb.Timestamp)(nil),   // 4: google.protobuf.Timestamp
-	(Env)(0),                        // 5: ice.v1.Env
+	(CallOutcome)(0),                // 0: ice.v1.CallOutcome
+	(*AuditEvent)(nil),              // 1: ice.v1.AuditEvent
+	(*ListAuditEventsRequest)(nil),  // 2: ice.v1.ListAuditEventsRequest
+	(*ListAuditEventsResponse)(nil), // 3: ice.v1.ListAuditEventsResponse
+	(*Call)(nil),                    // 4: ice.v1.Call
+	(*ListCallsRequest)(nil),        // 5: ice.v1.ListCallsRequest
+	(*ListCallsResponse)(nil),       // 6: ice.v1.ListCallsResponse
+	nil,                             // 7: ice.v1.AuditEvent.DetailsEntry
+	(*timestamppb.Timestamp)(nil),   // 8: google.protobuf.Timestamp
+	(Env)(0),                        // 9: ice.v1.Env
+	(Gate)(0),                       // 10: ice.v1.Gate
+	(*durationpb.Duration)(nil),     // 11: google.protobuf.Duration
 }
 var file_ice_v1_audit_service_proto_depIdxs = []int32{
-	4, // 0: ice.v1.AuditEvent.time:type_name -> google.protobuf.Timestamp
-	5, // 1: ice.v1.AuditEvent.env:type_name -> ice.v1.Env
-	3, // 2: ice.v1.AuditEvent.details:type_name -> ice.v1.AuditEvent.DetailsEntry
-	0, // 3: ice.v1.ListAuditEventsResponse.events:type_name -> ice.v1.AuditEvent
-	1, // 4: ice.v1.AuditService.ListAuditEvents:input_type -> ice.v1.ListAuditEventsRequest
-	2, // 5: ice.v1.AuditService.ListAuditEvents:output_type -> ice.v1.ListAuditEventsResponse
-	5, // [5:6] is the sub-list for method output_type
-	4, // [4:5] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	8,  // 0: ice.v1.AuditEvent.time:type_name -> google.protobuf.Timestamp
+	9,  // 1: ice.v1.AuditEvent.env:type_name -> ice.v1.Env
+	7,  // 2: ice.v1.AuditEvent.details:type_name -> ice.v1.AuditEvent.DetailsEntry
+	1,  // 3: ice.v1.ListAuditEventsResponse.events:type_name -> ice.v1.AuditEvent
+	8,  // 4: ice.v1.Call.time:type_name -> google.protobuf.Timestamp
+	10, // 5: ice.v1.Call.gate:type_name -> ice.v1.Gate
+	0,  // 6: ice.v1.Call.outcome:type_name -> ice.v1.CallOutcome
+	11, // 7: ice.v1.Call.duration:type_name -> google.protobuf.Duration
+	8,  // 8: ice.v1.ListCallsRequest.since:type_name -> google.protobuf.Timestamp
+	4,  // 9: ice.v1.ListCallsResponse.calls:type_name -> ice.v1.Call
+	2,  // 10: ice.v1.AuditService.ListAuditEvents:input_type -> ice.v1.ListAuditEventsRequest
+	5,  // 11: ice.v1.AuditService.ListCalls:input_type -> ice.v1.ListCallsRequest
+	3,  // 12: ice.v1.AuditService.ListAuditEvents:output_type -> ice.v1.ListAuditEventsResponse
+	6,  // 13: ice.v1.AuditService.ListCalls:output_type -> ice.v1.ListCallsResponse
+	12, // [12:14] is the sub-list for method output_type
+	10, // [10:12] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_audit_service_proto_init() }
@@ -340,18 +742,20 @@ func file_ice_v1_audit_service_proto_init() {
 	}
 	file_ice_v1_identity_proto_init()
 	file_ice_v1_permission_proto_init()
+	file_ice_v1_registry_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_audit_service_proto_rawDesc), len(file_ice_v1_audit_service_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   4,
+			NumEnums:      1,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_ice_v1_audit_service_proto_goTypes,
 		DependencyIndexes: file_ice_v1_audit_service_proto_depIdxs,
+		EnumInfos:         file_ice_v1_audit_service_proto_enumTypes,
 		MessageInfos:      file_ice_v1_audit_service_proto_msgTypes,
 	}.Build()
 	File_ice_v1_audit_service_proto = out.File

@@ -596,8 +596,10 @@ type Session struct {
 	Mode   Mode                   `protobuf:"varint,3,opt,name=mode,proto3,enum=ice.v1.Mode" json:"mode,omitempty"`
 	Member *Member                `protobuf:"bytes,4,opt,name=member,proto3" json:"member,omitempty"`
 	// The API key that opened the session.
-	KeyId         string                 `protobuf:"bytes,5,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
-	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	KeyId      string                 `protobuf:"bytes,5,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// The MCP endpoint of this tenant and env. Append "/ALIAS" for one app.
+	McpUrl        string `protobuf:"bytes,7,opt,name=mcp_url,json=mcpUrl,proto3" json:"mcp_url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -674,6 +676,13 @@ func (x *Session) GetExpireTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Session) GetMcpUrl() string {
+	if x != nil {
+		return x.McpUrl
+	}
+	return ""
+}
+
 var File_ice_v1_identity_proto protoreflect.FileDescriptor
 
 const file_ice_v1_identity_proto_rawDesc = "" +
@@ -705,7 +714,7 @@ const file_ice_v1_identity_proto_rawDesc = "" +
 	"\vcreate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vexpire_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"expireTime\"\xde\x01\n" +
+	"expireTime\"\xf7\x01\n" +
 	"\aSession\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x1d\n" +
 	"\x03env\x18\x02 \x01(\x0e2\v.ice.v1.EnvR\x03env\x12 \n" +
@@ -713,7 +722,8 @@ const file_ice_v1_identity_proto_rawDesc = "" +
 	"\x06member\x18\x04 \x01(\v2\x0e.ice.v1.MemberR\x06member\x12\x15\n" +
 	"\x06key_id\x18\x05 \x01(\tR\x05keyId\x12;\n" +
 	"\vexpire_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"expireTime*H\n" +
+	"expireTime\x12\x17\n" +
+	"\amcp_url\x18\a \x01(\tR\x06mcpUrl*H\n" +
 	"\x03Env\x12\x13\n" +
 	"\x0fENV_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tENV_LOCAL\x10\x01\x12\x0f\n" +

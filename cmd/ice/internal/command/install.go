@@ -78,10 +78,14 @@ func showInstalled(c *cli.Call, response *icev1.InstallResponse) {
 	case installation.GetVersion():
 		c.Sayf("%s stays installed, as %s.", version, alias)
 	default:
-		c.Sayf("Installed %s as %s, in place of version %d. Changed and new tools need a grant.", version, alias, previous)
+		c.Sayf("Installed %s as %s, in place of version %d. Only tools that are granted as it defines them are live.", version, alias, previous)
 	}
 	for _, stopped := range response.GetStoppedTools() {
 		c.Warnf("  Stopped %s", stoppedLine(stopped))
+	}
+	if previous != 0 && len(response.GetStoppedTools()) == 0 {
+		c.Next("To see what is live", "ice", "tools", installation.GetApp())
+		return
 	}
 	c.Next("Next, grant its tools to a member, group or role", "ice", "grant", version, "--to", "role:editor", "--all-tools")
 }

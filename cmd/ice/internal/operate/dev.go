@@ -2,18 +2,23 @@ package operate
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/secret"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server"
+	"github.com/ice-develop/ice/server/egress"
 	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/sealing"
 	"github.com/ice-develop/ice/storage/blob"
 	"github.com/ice-develop/ice/storage/embedded"
 	"github.com/ice-develop/ice/storage/postgres"
@@ -25,6 +30,7 @@ var errPostgresExited = errors.New("PostgreSQL stopped: see its log under the da
 
 type devFlags struct {
 	addresses
+	callFlags
 	data string
 }
 
@@ -39,7 +45,8 @@ func devCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	f.declare(cmd.Flags())
+	f.addresses.declare(cmd.Flags())
+	f.callFlags.declare(cmd.Flags())
 	cmd.Flags().StringVar(&f.data, "data", "", `directory for the database and the blobs (default "dev" in $ICE_HOME)`)
 	return cmd
 }
@@ -86,7 +93,13 @@ func (f *devFlags) serve(ctx context.Context, cmd *cobra.Command, home *cli.Home
 	if err := postgres.Migrate(ctx, database.OwnerURL, embedded.RuntimeRole); err != nil {
 		return err
 	}
-	config := server.Config{Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	config := server.Config{Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), AllowedRanges: egress.Loopback}
+	if err := f.apply(&config); err != nil {
+		return err
+	}
+	if config.Sealer, err = storedSealer(filepath.Join(f.data, "encryption.key")); err != nil {
+		return err
+	}
 	if config.Blobs, err = blob.OpenDir(filepath.Join(f.data, "blobs")); err != nil {
 		return err
 	}
@@ -97,12 +110,26 @@ func (f *devFlags) serve(ctx context.Context, cmd *cobra.Command, home *cli.Home
 	if err := f.listen(ctx, &config, errors.New("`ice dev` listens on loopback only; use `ice serve` for a network")); err != nil {
 		return err
 	}
+	config.PublicURL = "http://" + config.HTTP.Addr().String()
 	if err := storeKeys(ctx, home, database.OwnerURL, config.GRPC.Addr().String()); err != nil {
 		return err
 	}
 	printf(cmd, "ICE is ready. Stop it with Ctrl-C.\ngRPC  %s\nHTTP  http://%s\nData  %s\n\nNext, in another terminal: waid login --env local --tenant %s\n",
 		config.GRPC.Addr(), config.HTTP.Addr(), f.data, devTenant)
 	return server.Serve(ctx, config)
+}
+
+// storedSealer makes the key at the first start.
+func storedSealer(file string) (*sealing.Sealer, error) {
+	key, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		key = []byte(rand.Text() + rand.Text())
+		err = renameio.WriteFile(file, key, 0o600, renameio.WithTempDir(filepath.Dir(file)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return sealing.New(string(key))
 }
 
 // storeKeys leaves a key of each built-in tenant in the home. It mints one only if the home has none

@@ -5,12 +5,16 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/url"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/server"
+	"github.com/ice-develop/ice/server/sealing"
 	"github.com/ice-develop/ice/storage/blob"
 	"github.com/ice-develop/ice/storage/postgres"
 )
@@ -18,9 +22,11 @@ import (
 type serveFlags struct {
 	addresses
 	blobFlags
-	databaseURL     string
-	tlsCert, tlsKey string
-	behindTLSProxy  bool
+	callFlags
+	publicURL, encryptionKey string
+	databaseURL              string
+	tlsCert, tlsKey          string
+	behindTLSProxy           bool
 }
 
 func serveCommand() *cobra.Command {
@@ -29,8 +35,8 @@ func serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run one replica on PostgreSQL and S3",
 		Long:  "Run one replica on PostgreSQL and S3. Run `ice migrate` first. Replicas share nothing else, so start as many as you need.",
-		Example: `  export ICE_DATABASE_URL=postgres://ice_runtime@db.example.com/ice
-  ice serve --s3-endpoint https://s3.amazonaws.com --s3-bucket ice-catalogs \
+		Example: `  export ICE_DATABASE_URL=postgres://ice_runtime@db.example.com/ice ICE_ENCRYPTION_KEY=$(cat ice.secret)
+  ice serve --public-url https://ice.example.com:7421 --s3-endpoint https://s3.amazonaws.com --s3-bucket ice-catalogs \
     --grpc-listen :7420 --http-listen :7421 --tls-cert ice.crt --tls-key ice.key`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.serve(cmd) },
@@ -38,11 +44,14 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	f.addresses.declare(flags)
 	f.blobFlags.declare(flags)
+	f.callFlags.declare(flags)
+	flags.StringVar(&f.publicURL, "public-url", "", "URL at which agents and apps reach the HTTP port")
+	flags.StringVar(&f.encryptionKey, "encryption-key", "", "random text that encrypts stored secrets; prefer the variable, as others can see flags")
 	flags.StringVar(&f.databaseURL, "database-url", "", "PostgreSQL, as the runtime role")
 	flags.StringVar(&f.tlsCert, "tls-cert", "", "PEM certificate chain for both listeners")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM key of the certificate")
 	flags.BoolVar(&f.behindTLSProxy, "behind-tls-proxy", false, "allow plaintext off loopback, because a proxy ends TLS")
-	fromEnvironment(cmd, "database-url")
+	fromEnvironment(cmd, "database-url", "public-url", "encryption-key")
 	return cmd
 }
 
@@ -50,6 +59,15 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 	ctx, stop := untilSignal(cmd.Context())
 	defer stop()
 	config := server.Config{Log: jsonLog(cmd)}
+	if err := f.callFlags.apply(&config); err != nil {
+		return err
+	}
+	if config.PublicURL, err = publicURL(f.publicURL); err != nil {
+		return err
+	}
+	if config.Sealer, err = sealing.New(f.encryptionKey); err != nil {
+		return cli.Usagef("--encryption-key: %w", err)
+	}
 	if config.TLS, err = f.loadTLS(); err != nil {
 		return err
 	}
@@ -70,6 +88,14 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 	}
 	config.Log.Info("serving", "grpc", config.GRPC.Addr().String(), "http", config.HTTP.Addr().String(), "tls", config.TLS != nil)
 	return server.Serve(ctx, config)
+}
+
+func publicURL(text string) (string, error) {
+	u, err := url.Parse(strings.TrimSuffix(text, "/"))
+	if err != nil || u.Host == "" || u.String() != u.Scheme+"://"+u.Host || u.Scheme != "https" && (u.Scheme != "http" || !names.IsLoopback(u.Hostname())) {
+		return "", cli.Usagef("--public-url must be https and have no path, such as https://ice.example.com; only loopback may be http")
+	}
+	return u.String(), nil
 }
 
 func (f *serveFlags) loadTLS() (*tls.Config, error) {

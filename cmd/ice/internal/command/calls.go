@@ -1,0 +1,69 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func auditCalls() *cobra.Command {
+	request := &icev1.ListCallsRequest{}
+	var limit uint32
+	cmd := cli.Verb{
+		Name:    "calls",
+		Short:   "List tool calls in this mode, allowed or refused, newest first",
+		Long:    "A refused call shows the gate that was closed, which the agent never learns. Arguments are not kept.\n-q prints request IDs.",
+		Example: "ice audit calls\nice audit calls demo/helpdesk --member dev --since 24h --limit 0",
+		Args:    []cli.Arg{cli.Optional(appArg(&request.App, appNames))},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			all, err := cli.First(ctx, cmp.Or(int(limit), math.MaxInt), c.API.ListCalls, request)
+			if err != nil {
+				return err
+			}
+			c.Result(all, cli.Map(all.GetCalls(), (*icev1.Call).GetId)...)
+			c.Table("TIME,REQUEST,MEMBER,KEY,APP,TOOL,DECISION,OUTCOME,TOOK", cli.Map(all.GetCalls(), callRow))
+			if len(all.GetCalls()) == 0 {
+				c.Sayf("No such call is on record in %s mode.", mode(c))
+			}
+			if all.GetNextPageToken() != "" {
+				c.Warnf("These are the newest %d. --limit 0 shows all.", limit)
+			}
+			return nil
+		},
+	}.Command()
+	memberFlag(cmd, &request.Member, "only the calls of this `MEMBER`")
+	cmd.Flags().StringVar(&request.Tool, "tool", "", "only the calls of this `TOOL`")
+	cmd.Flags().Uint32Var(&limit, "limit", 100, "show at most `N` calls, or with 0 all")
+	sinceFlag(cmd, &request.Since)
+	return cmd
+}
+
+func sinceFlag(cmd *cobra.Command, since **timestamppb.Timestamp) {
+	cli.DurationFlag(cmd, "since", "only those of the last `DURATION`, such as 24h or 7d",
+		func(d time.Duration) { *since = timestamppb.New(time.Now().Add(-d)) })
+}
+
+func callRow(call *icev1.Call) []string {
+	app, decision, took := "-", cli.List(icev1.Constant(call.GetGate())), "-"
+	if call.GetApp() != "" {
+		app = names.Version(call.GetApp(), call.GetVersion())
+	}
+	if call.GetGrant() != 0 {
+		decision = "grant " + cli.Number(call.GetGrant())
+	}
+	if call.GetDuration() != nil {
+		took = call.GetDuration().AsDuration().Round(100 * time.Microsecond).String()
+	}
+	return []string{
+		call.GetTime().AsTime().Local().Format("2006-01-02 15:04:05 MST"), call.GetId(), call.GetMember(), call.GetKeyId(), app, call.GetTool(),
+		decision, cmp.Or(icev1.Word(call.GetOutcome()), "unknown"), took,
+	}
+}

@@ -1,0 +1,68 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/connect"
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func connectAgent() *cobra.Command {
+	live, key := &icev1.ListLiveToolsRequest{}, &icev1.CreateKeyRequest{Kind: icev1.KeyKind_KEY_KIND_AGENT}
+	cmd := cli.Verb{
+		Name:  "connect",
+		Short: "Mint an agent key for yourself, and print the set-up for Claude Code, VS Code and Cursor",
+		Long: "The key reaches whatever is live for you in this env, now and later. With an app, or with more tools than\n" +
+			"clients take, each app gets a URL of its own. -q prints the secret.",
+		Example: "ice connect\nice connect demo/helpdesk --ttl 7d --label laptop",
+		Args:    []cli.Arg{cli.Optional(appArg(&live.App, appNames))},
+		Run: func(ctx context.Context, c *cli.Call) error {
+			session, err := c.API.GetSession(ctx, &icev1.GetSessionRequest{})
+			if err != nil {
+				return err
+			}
+			tools, err := cli.All(ctx, c.API.ListLiveTools, live)
+			if err != nil {
+				return err
+			}
+			if live.GetApp() != "" && len(tools.GetTools()) == 0 {
+				return fmt.Errorf("no tool of %s is live for you, so no key was made: `ice check %[1]s TOOL` says why", live.GetApp())
+			}
+			key.Label = cmp.Or(key.GetLabel(), "ice connect")
+			minted, err := c.API.CreateKey(ctx, key)
+			if err != nil {
+				return err
+			}
+			c.Results([]proto.Message{session, minted}, minted.GetSecret())
+			c.Sayf("Made agent key %s, valid until %s. Its secret is shown only this once: keep it out of git.",
+				minted.GetKey().GetId(), cli.Time(minted.GetKey().GetExpireTime()))
+			showSetup(c, connect.Plan(session.GetSession(), tools.GetTools(), live.GetApp() != "", minted.GetSecret()), len(tools.GetTools()))
+			return nil
+		},
+	}.Command()
+	cli.TTLFlag(cmd, &key.Ttl, "90d")
+	cli.FreeTextFlag(cmd, &key.Label, "label", "`TEXT` that says where the key is used")
+	return cmd
+}
+
+func showSetup(c *cli.Call, setup connect.Setup, live int) {
+	c.Sayf("Live for you now: %s.", names.Count(live, "tool"))
+	for _, note := range setup.Notes {
+		c.Sayf("%s", note)
+	}
+	for _, client := range setup.Clients {
+		c.Sayf("")
+		c.Sayf("%s, %s:", client.Name, client.Where)
+		for line := range strings.SplitSeq(client.Text, "\n") {
+			c.Sayf("  %s", line)
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package operate
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/server"
+	"github.com/ice-develop/ice/server/gateway"
+)
+
+// callFlags shape the MCP endpoint.
+type callFlags struct {
+	limits        gateway.Limits
+	retentionDays int
+	ranges        []string
+}
+
+func (f *callFlags) declare(flags *pflag.FlagSet) {
+	flags.DurationVar(&f.limits.CallTimeout, "call-timeout", gateway.DefaultLimits.CallTimeout, "how long an app may take over a call")
+	flags.IntVar(&f.limits.CallRate, "call-rate", gateway.DefaultLimits.CallRate, "calls a second for each member")
+	flags.IntVar(&f.retentionDays, "call-retention-days", 30, "how long calls stay on record")
+	flags.StringSliceVar(&f.ranges, "allow-ranges", nil, "private address ranges to which ICE may connect, such as 10.20.0.0/16")
+}
+
+func (f *callFlags) apply(config *server.Config) error {
+	const maxDays = 36_500
+	if f.limits.CallTimeout <= 0 || f.limits.CallRate < 1 || f.retentionDays < 1 || f.retentionDays > maxDays {
+		return cli.Usagef("--call-timeout and --call-rate must be above zero, and --call-retention-days from 1 to %d", maxDays)
+	}
+	config.Limits, config.CallRetention = f.limits, time.Duration(f.retentionDays)*24*time.Hour
+	for _, text := range f.ranges {
+		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
+		if err != nil {
+			return cli.Usagef("--allow-ranges: %q is not a range such as 10.20.0.0/16", text)
+		}
+		config.AllowedRanges = append(slices.Clip(config.AllowedRanges), prefix)
+	}
+	return nil
+}

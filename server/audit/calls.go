@@ -1,0 +1,33 @@
+package audit
+
+import (
+	"context"
+
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/paging"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+const maxFilter = 1000
+
+func (s Service) ListCalls(ctx context.Context, req *icev1.ListCallsRequest) (*icev1.ListCallsResponse, error) {
+	c := identity.From(ctx)
+	if err := names.CheckText("filter", req.App+req.Tool+req.Member, maxFilter); err != nil {
+		return nil, err
+	}
+	page, err := identity.PageOf[postgres.Moment](c, req)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Calls.Flush(ctx); err != nil {
+		return nil, err
+	}
+	calls, err := c.DB.ListCalls(ctx, c.Mode, req, page.After, page.Limit)
+	resp := &icev1.ListCallsResponse{}
+	resp.Calls, resp.NextPageToken = paging.Cut(page, calls, func(i int) postgres.Moment {
+		return postgres.Moment{At: calls[i].Time.AsTime(), ID: calls[i].Id}
+	})
+	return resp, err
+}

@@ -1,0 +1,149 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ice-develop/ice/internal/catalog"
+	"github.com/ice-develop/ice/internal/exactjson"
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/secret"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/upstream"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+// A toolCall is one tools/call on its way: decided, checked, recorded, and only then forwarded.
+type toolCall struct {
+	*Gateway
+	x      *exchange
+	req    *mcp.CallToolRequest
+	record postgres.Call
+}
+
+// A verdict is how a call ends, for the record and for the client.
+type verdict struct {
+	outcome icev1.CallOutcome
+	result  mcp.Result
+	err     error
+}
+
+func (g *Gateway) call(ctx context.Context, x *exchange, req *mcp.CallToolRequest) (mcp.Result, error) {
+	started, c := time.Now(), x.caller
+	t := &toolCall{Gateway: g, x: x, req: req, record: postgres.Call{
+		CallKey:  postgres.CallKey{Tenant: c.Tenant.Key, Mode: c.Mode, Moment: postgres.Moment{At: c.Now, ID: secret.NewID()}},
+		MemberID: c.Member.ID, Member: c.Member.Name, KeyID: c.Key.ID, Tool: recordable(req.Params.Name),
+	}}
+	forward, v := t.admit(ctx)
+	if err := g.Calls.Begin(ctx, &t.record); err != nil {
+		v = t.failed(ctx, err)
+	} else if forward != nil {
+		v = t.forward(ctx, forward)
+	}
+	g.Calls.End(&postgres.CallOutcome{CallKey: t.record.CallKey, Outcome: v.outcome, Duration: time.Since(started)})
+	return v.result, v.err
+}
+
+// recordable keeps whatever a client sends as a name short and plain.
+func recordable(name string) string {
+	if catalog.IsName(name) {
+		return name
+	}
+	return fmt.Sprintf("%+.64q", name)
+}
+
+// admit returns the call to forward, or else the verdict that ends it here.
+func (t *toolCall) admit(ctx context.Context) (*upstream.Call, verdict) {
+	c := t.x.caller
+	app, tool, err := t.resolve(ctx, t.x, t.req.Params.Name)
+	if err != nil {
+		return nil, t.failed(ctx, err)
+	}
+	t.record.Gate = icev1.Gate_GATE_NOT_INSTALLED
+	if app != nil {
+		decision := app.For(c.Member).Decide(tool)
+		t.record.App, t.record.Version, t.record.Gate = app.Name, app.Installation.Version, decision.Gate
+		if decision.Tool != nil {
+			t.record.Tool = decision.Tool.Name
+		}
+		if decision.Live() {
+			t.record.Grant = decision.Grant
+		}
+	}
+	if !t.limiter.allow(c.Member.ID, c.Now) {
+		return nil, verdict{outcome: icev1.CallOutcome_CALL_OUTCOME_RATE_LIMITED, err: errTooMany}
+	}
+	if t.record.Gate != icev1.Gate_GATE_LIVE {
+		return nil, verdict{outcome: icev1.CallOutcome_CALL_OUTCOME_REFUSED, err: &jsonrpc.Error{
+			Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %.200q", t.req.Params.Name),
+		}}
+	}
+	m, err := t.menu(ctx, c, app)
+	if err != nil {
+		return nil, t.failed(ctx, err)
+	}
+	return t.prepare(m.url, m.tools[tool].input())
+}
+
+// prepare checks the arguments against the pinned schema. The very bytes that passed are the ones forwarded.
+func (t *toolCall) prepare(url string, in *input) (*upstream.Call, verdict) {
+	text := jsontext.Value(t.req.Params.Arguments)
+	if len(text) == 0 || text.Kind() == 'n' {
+		text = jsontext.Value("{}")
+	}
+	arguments, fault := exactjson.Decode(text)
+	if fault != nil {
+		return nil, badArguments(fault)
+	}
+	if header := mismatch(in.headers, arguments, t.x.request.Header); header != "" && t.x.stateless() {
+		t.x.status.Store(http.StatusBadRequest)
+		return nil, verdict{outcome: icev1.CallOutcome_CALL_OUTCOME_BAD_ARGUMENTS, err: &jsonrpc.Error{
+			Code: mcp.CodeHeaderMismatch, Message: "the header " + header + " does not match the arguments",
+		}}
+	}
+	if faults := in.checker.Check(arguments); faults != nil {
+		return nil, badArguments(faults...)
+	}
+	// Only known members travel on: an app that reads names without case would take "Name" for the tool.
+	sent, _ := exactjson.Split(t.x.message.Get("params"))
+	params := append(make(exactjson.Object, 0, 5),
+		exactjson.Member{Name: "name", Value: exactjson.Quote(t.record.Tool)}, exactjson.Member{Name: "arguments", Value: text})
+	for _, member := range []string{"_meta", "inputResponses", "requestState"} {
+		params = params.Set(member, sent.Get(member))
+	}
+	party := upstream.Party{URL: url, App: t.record.App, Mode: icev1.Word(t.record.Mode), Tenant: t.record.Tenant, MemberID: t.record.MemberID}
+	return &upstream.Call{Party: party, Params: params, Headers: paramHeaders(in.headers, arguments)}, verdict{}
+}
+
+func badArguments(faults ...*exactjson.Error) verdict {
+	const shown = 10
+	lines := []string{"The arguments are not valid:"}
+	for _, fault := range faults[:min(len(faults), shown)] {
+		lines = append(lines, names.Cut(cmp.Or(fault.Pointer, "/")+": "+fault.Message, 500))
+	}
+	return toolError(icev1.CallOutcome_CALL_OUTCOME_BAD_ARGUMENTS, strings.Join(lines, "\n"))
+}
+
+// toolError is a failure that the model gets to read.
+func toolError(outcome icev1.CallOutcome, text string) verdict {
+	return verdict{outcome: outcome, result: &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: text}}}}
+}
+
+func (t *toolCall) failed(ctx context.Context, cause error) verdict {
+	outcome := icev1.CallOutcome_CALL_OUTCOME_FAILED
+	switch ctx.Err() {
+	case context.Canceled:
+		outcome = icev1.CallOutcome_CALL_OUTCOME_CANCELLED
+	case context.DeadlineExceeded:
+		outcome = icev1.CallOutcome_CALL_OUTCOME_TIMED_OUT
+	}
+	return verdict{outcome: outcome, err: t.fail(ctx, t.record.ID, cause, "tenant", t.record.Tenant, "app", t.record.App, "tool", t.record.Tool)}
+}

@@ -1,0 +1,87 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ice-develop/ice/internal/exactjson"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/signing"
+	"github.com/ice-develop/ice/server/upstream"
+)
+
+func (t *toolCall) forward(ctx context.Context, call *upstream.Call) verdict {
+	leave, ok := t.limiter.enter(call.Tenant+" "+call.Mode+" "+call.App, maxCallsPerApp)
+	if !ok {
+		return verdict{outcome: icev1.CallOutcome_CALL_OUTCOME_RATE_LIMITED, err: errTooMany}
+	}
+	defer leave()
+	ctx, cancel := context.WithTimeout(ctx, t.Limits.CallTimeout)
+	defer cancel()
+
+	var err error
+	call.Token, err = t.Signer.Token(ctx, t.x.caller.View, signing.Identity{
+		Audience: call.URL, Subject: call.MemberID, Member: t.record.Member, Tenant: call.Tenant, Role: icev1.Word(t.x.caller.Member.Role),
+		App: call.App, Version: t.record.Version, Mode: call.Mode, Tool: t.record.Tool,
+	})
+	if err != nil {
+		return t.failed(ctx, err)
+	}
+	call.Notify = func(method string, params jsontext.Value) {
+		if t.wants(method) && params.Kind() == '{' {
+			t.notify(ctx, t.req.Session, method, params)
+		}
+	}
+	result, err := t.Apps.Call(ctx, call)
+	if refusal, ok := errors.AsType[*upstream.Refusal](err); ok && refusal.Code == mcp.CodeMissingRequiredClientCapabilities {
+		return t.needsInput(&jsonrpc.Error{
+			Code: refusal.Code, Message: "the tool needs a capability that the client did not declare", Data: json.RawMessage(refusal.Data),
+		}, nil)
+	}
+	if err != nil {
+		return t.failed(ctx, err)
+	}
+	return t.judge(ctx, result)
+}
+
+// wants passes on what belongs to the call. What an app says of its lists is not true of ICE's.
+func (t *toolCall) wants(notification string) bool {
+	switch notification {
+	case "notifications/progress":
+		return t.req.Params.GetProgressToken() != nil
+	case "notifications/message":
+		return !t.x.stateless() || t.req.Params.Meta[mcp.MetaKeyLogLevel] != nil
+	}
+	return false
+}
+
+// judge reads a result's outcome, and adds only what the client's revision insists on.
+func (t *toolCall) judge(ctx context.Context, text jsontext.Value) verdict {
+	result, _ := exactjson.Split(text)
+	switch kind, content := result.Text("resultType"), result.Get("content"); {
+	case kind == "input_required":
+		return t.needsInput(nil, &rawResult{text: text})
+	case kind != "" && kind != "complete", content.Kind() != '[' && (content != nil || result.Get("structuredContent") == nil):
+		return t.failed(ctx, errors.New("the app's answer is no tool result"))
+	case kind == "" && t.x.stateless():
+		text = result.Set("resultType", jsontext.Value(`"complete"`)).Join()
+	}
+	v := verdict{outcome: icev1.CallOutcome_CALL_OUTCOME_OK, result: &rawResult{text: text}}
+	if result.Get("isError").Kind() == 't' {
+		v.outcome = icev1.CallOutcome_CALL_OUTCOME_TOOL_ERROR
+	}
+	return v
+}
+
+func (t *toolCall) needsInput(err error, result mcp.Result) verdict {
+	if !t.x.stateless() {
+		return toolError(icev1.CallOutcome_CALL_OUTCOME_INPUT_REQUIRED,
+			"The tool needs more input, which only a client on MCP "+upstream.Stateless+" or later can give through ICE.")
+	}
+	return verdict{icev1.CallOutcome_CALL_OUTCOME_INPUT_REQUIRED, result, err}
+}

@@ -1,0 +1,123 @@
+// Package gateway is the MCP endpoint. The SDK speaks the protocol; this package answers tools/list and tools/call
+// from what is live at that moment, and keeps nothing between requests.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	"github.com/ice-develop/ice/internal/secret"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/calllog"
+	"github.com/ice-develop/ice/server/catalogs"
+	"github.com/ice-develop/ice/server/signing"
+	"github.com/ice-develop/ice/server/upstream"
+)
+
+// Config is what a gateway runs on.
+type Config struct {
+	Replica   *access.Replica
+	Catalogs  *catalogs.Store
+	Calls     *calllog.Log
+	Signer    *signing.Signer
+	Apps      *upstream.Client
+	PublicURL string
+	Limits    Limits
+	Log       *slog.Logger
+}
+
+// A Gateway handles routes with the wildcards tenant, env and, for one app, alias.
+type Gateway struct {
+	Config
+	// A call is answered in a stream, as it may report progress, and anything else in one piece.
+	streaming, plain http.Handler
+	// send delivers a notification of any shape.
+	send mcp.MethodHandler
+
+	menus    *otter.Cache[string, *menu]
+	portable *otter.Cache[portableKey, map[string]string]
+	limiter  *limiter
+
+	listening context.Context
+	// StopListening ends the streams that wait for changes, whose clients then find another replica.
+	StopListening func()
+}
+
+// New returns a gateway with empty caches.
+func New(config Config) *Gateway {
+	g := &Gateway{Config: config, menus: newMenus(), portable: newPortableNames(), limiter: newLimiter(config.Limits)}
+	g.listening, g.StopListening = context.WithCancel(context.Background())
+
+	server := mcp.NewServer(&mcp.Implementation{Name: "ice", Version: "1"}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Logging: &mcp.LoggingCapabilities{}}, //nolint:staticcheck // apps still log
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
+	})
+	server.AddSendingMiddleware(func(send mcp.MethodHandler) mcp.MethodHandler { g.send = send; return send })
+	server.AddReceivingMiddleware(g.route)
+
+	public, _ := url.Parse(config.PublicURL)
+	origins := http.NewCrossOriginProtection()
+	_ = origins.AddTrustedOrigin(config.PublicURL)
+	handler := func(plain bool) http.Handler {
+		return origins.Handler(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+			Stateless: true, JSONResponse: plain, MaxRequestBodyBytes: MaxRequestSize,
+			// Behind a proxy on the same machine, requests arrive on loopback under the public name.
+			DisableLocalhostProtection: !names.IsLoopback(public.Hostname()),
+		}))
+	}
+	g.streaming, g.plain = handler(false), handler(true)
+	return g
+}
+
+func (g *Gateway) route(sdk mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
+		x := ctx.Value(exchangeKey{}).(*exchange)
+		// The SDK keeps a handler running after its client has gone.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(x.request.Context(), cancel)()
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = g.fail(ctx, secret.NewID(), fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			}
+			x.answered.Store(true)
+		}()
+
+		switch req := req.(type) {
+		case *mcp.ListToolsRequest:
+			return g.list(ctx, x, req.Params)
+		case *mcp.CallToolRequest:
+			return g.call(ctx, x, req)
+		case *mcp.SubscriptionsListenRequest:
+			return g.listen(ctx, x, req, func(ctx context.Context) (mcp.Result, error) { return sdk(ctx, method, req) })
+		}
+		result, err = sdk(ctx, method, req)
+		if hello, ok := result.(*mcp.InitializeResult); ok && err == nil {
+			// Under the 2025 revisions, telling of changes takes a session.
+			hello.Capabilities.Tools = &mcp.ToolCapabilities{}
+		}
+		return result, err
+	}
+}
+
+// fail logs the cause, and returns the one error that a client gets for whatever went wrong on ICE's or the app's side.
+func (g *Gateway) fail(ctx context.Context, requestID string, cause error, attributes ...any) error {
+	if refused, ok := errors.AsType[*refusal.Error](cause); ok && refused.Cause != nil {
+		cause = refused.Cause
+	}
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		g.Log.ErrorContext(ctx, "MCP request failed", append(attributes, "request_id", requestID, "error", cause.Error())...)
+	}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the request failed (request " + requestID + ")"}
+}

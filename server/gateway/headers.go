@@ -1,0 +1,96 @@
+package gateway
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// A binding is a schema's wish, by x-mcp-header, to have an argument repeated in a header.
+type binding struct {
+	header string
+	path   []string
+}
+
+const encodedStart, encodedEnd = "=?base64?", "?="
+
+func bindings(document any, path []string) (found []binding) {
+	schema, _ := document.(map[string]any)
+	if name, _ := schema["x-mcp-header"].(string); httpguts.ValidHeaderFieldName(name) {
+		found = append(found, binding{http.CanonicalHeaderKey("Mcp-Param-" + name), slices.Clone(path)})
+	}
+	properties, _ := schema["properties"].(map[string]any)
+	for name, property := range properties {
+		found = append(found, bindings(property, append(path, name))...)
+	}
+	return found
+}
+
+func (b binding) value(arguments any) (text string, present bool) {
+	for _, name := range b.path {
+		object, _ := arguments.(map[string]any)
+		arguments = object[name]
+	}
+	switch value := arguments.(type) {
+	case string:
+		return value, true
+	case bool:
+		return strconv.FormatBool(value), true
+	case json.Number:
+		return plainNumber(string(value)), true
+	}
+	return "", false
+}
+
+// plainNumber writes 42.0 as 42.
+func plainNumber(text string) string {
+	if value, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, ".eE") {
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return text
+}
+
+// paramHeaders come from the checked arguments. None of a client's headers travels on.
+func paramHeaders(bound []binding, arguments any) http.Header {
+	if len(bound) == 0 {
+		return nil
+	}
+	headers := http.Header{}
+	for _, b := range bound {
+		text, present := b.value(arguments)
+		if text != strings.TrimSpace(text) || strings.HasPrefix(text, encodedStart) || strings.ContainsFunc(text, unsafeInHeader) {
+			text = encodedStart + base64.StdEncoding.EncodeToString([]byte(text)) + encodedEnd
+		}
+		if present {
+			headers.Set(b.header, text)
+		}
+	}
+	return headers
+}
+
+func unsafeInHeader(r rune) bool { return r < ' ' || r > '~' }
+
+// mismatch names a header of the client's that disagrees with its arguments: a proxy may have acted on it.
+func mismatch(bound []binding, arguments any, sent http.Header) string {
+	for _, b := range bound {
+		text, present := b.value(arguments)
+		values := sent[b.header]
+		if !present && len(values) > 0 || present && (len(values) != 1 || !headerSays(values[0], text)) {
+			return b.header
+		}
+	}
+	return ""
+}
+
+func headerSays(header, text string) bool {
+	if encoded, ok := strings.CutPrefix(header, encodedStart); ok && strings.HasSuffix(encoded, encodedEnd) {
+		decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, encodedEnd))
+		return err == nil && string(decoded) == text
+	}
+	return (header == text || plainNumber(header) == text) && !strings.ContainsFunc(header, unsafeInHeader)
+}

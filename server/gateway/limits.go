@@ -1,0 +1,69 @@
+package gateway
+
+import (
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"golang.org/x/time/rate"
+)
+
+const (
+	// MaxRequestSize bounds a request's body.
+	MaxRequestSize = 4 << 20
+	// Counted by tenant, so that a slow app holds up no other app, and one tenant no other tenant.
+	maxCallsPerApp      = 256
+	maxStreamsPerMember = 64
+	burstSeconds        = 5
+)
+
+// Limits apply on each replica.
+type Limits struct {
+	CallTimeout time.Duration
+	// CallRate is calls a second for each member, who may save up five seconds' worth.
+	CallRate int
+}
+
+// DefaultLimits are well above what an agent does.
+var DefaultLimits = Limits{CallTimeout: 2 * time.Minute, CallRate: 200}
+
+var errTooMany = &jsonrpc.Error{Code: -32000, Message: "too many requests: wait a moment, and try again"}
+
+type limiter struct {
+	rate  int
+	rates *otter.Cache[string, *rate.Limiter]
+
+	mu       sync.Mutex
+	inFlight map[string]int
+}
+
+func newLimiter(limits Limits) *limiter {
+	return &limiter{
+		rate: limits.CallRate, rates: otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: 100_000}), inFlight: map[string]int{},
+	}
+}
+
+func (l *limiter) allow(memberID string, now time.Time) bool {
+	bucket, _ := l.rates.ComputeIfAbsent(memberID, func() (*rate.Limiter, bool) {
+		return rate.NewLimiter(rate.Limit(l.rate), burstSeconds*l.rate), false
+	})
+	return bucket.AllowN(now, 1)
+}
+
+// enter takes one of a key's places, if any is free.
+func (l *limiter) enter(key string, places int) (leave func(), ok bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.inFlight[key] >= places {
+		return nil, false
+	}
+	l.inFlight[key]++
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.inFlight[key]--; l.inFlight[key] == 0 {
+			delete(l.inFlight, key)
+		}
+	}, true
+}

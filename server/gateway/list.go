@@ -1,0 +1,123 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ice-develop/ice/internal/catalog"
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/secret"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+// A page ends once it passes this. It is large because some clients read only the first.
+const pageBytes = 4 << 20
+
+// A position is the last tool of a page. The order is by app, then by the tool's own name.
+type position struct{ app, tool string }
+
+func (p position) cursor() string {
+	return base64.RawURLEncoding.EncodeToString([]byte(p.app + " " + p.tool))
+}
+
+func parseCursor(cursor string) (p position, ok bool) {
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	p.app, p.tool, _ = strings.Cut(string(text), " ")
+	return p, cursor == "" || err == nil && names.CheckApp(p.app) == nil && catalog.IsName(p.tool)
+}
+
+// eachLive visits the live tools past a position, under their names at this endpoint, until visit returns false.
+func (g *Gateway) eachLive(ctx context.Context, x *exchange, c *identity.Caller, after position, visit func(*access.App, *postgres.Tool, string) bool) error {
+	for installation := range x.installations(c, after.app) {
+		app, err := c.AppAt(ctx, installation, installation.Version)
+		if err != nil {
+			return err
+		}
+		if app.Name != after.app {
+			after.tool = ""
+		}
+		for tool := range app.For(c.Member).Live(after.tool) {
+			name := tool.Name
+			if x.alias == "" {
+				if name = portableName(installation.Alias, name); len(name) == maxPortableName && g.portableNames(app)[name] == "" {
+					continue
+				}
+			}
+			if !visit(app, tool, name) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// A listing is one tool of a page.
+type listing struct {
+	name string
+	rest []byte
+}
+
+func (g *Gateway) list(ctx context.Context, x *exchange, params *mcp.ListToolsParams) (mcp.Result, error) {
+	var after position
+	if params != nil {
+		var ok bool
+		if after, ok = parseCursor(params.Cursor); !ok {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "the cursor is not from this list"}
+		}
+	}
+	var (
+		page    []listing
+		size    int
+		next    string
+		m       *menu
+		menuErr error
+	)
+	stateless := x.stateless()
+	err := g.eachLive(ctx, x, x.caller, after, func(app *access.App, tool *postgres.Tool, name string) bool {
+		if size > pageBytes {
+			next = after.cursor()
+			return false
+		}
+		if m == nil || app.Name != after.app {
+			if m, menuErr = g.menu(ctx, x.caller, app); menuErr != nil {
+				return false
+			}
+		}
+		entry := listing{name, m.tools[tool.Name].listedOld}
+		if stateless {
+			entry.rest = m.tools[tool.Name].listed
+		}
+		page, size, after = append(page, entry), size+len(name)+len(entry.rest)+len(`,{"name":"",`), position{app.Name, tool.Name}
+		return true
+	})
+	if err := cmp.Or(err, menuErr); err != nil {
+		return nil, g.fail(ctx, secret.NewID(), err)
+	}
+	return &rawResult{text: writePage(page, size, next, stateless)}, nil
+}
+
+// writePage needs no escaping, as names and cursors have no special characters.
+func writePage(page []listing, size int, next string, stateless bool) []byte {
+	text := append(make([]byte, 0, size+512), `{"tools":[`...)
+	for i, entry := range page {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(append(append(append(text, `{"name":"`...), entry.name...), `",`...), entry.rest...)
+	}
+	text = append(text, ']')
+	if next != "" {
+		text = append(text, `,"nextCursor":"`+next+`"`...)
+	}
+	if stateless {
+		text = append(text, `,"resultType":"complete","ttlMs":0,"cacheScope":"private"`...)
+	}
+	return append(text, '}')
+}

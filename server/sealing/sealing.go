@@ -1,0 +1,51 @@
+// Package sealing encrypts the secrets that the database must hold, so that a dump of it gives none away.
+package sealing
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
+	"errors"
+	"strings"
+)
+
+const minKeyLength = 32
+
+// A Sealer seals with its first key, and opens with any.
+type Sealer struct{ keys []cipher.AEAD }
+
+// New takes random texts, separated by commas.
+func New(keys string) (*Sealer, error) {
+	s := &Sealer{}
+	for text := range strings.SplitSeq(keys, ",") {
+		if text = strings.TrimSpace(text); len(text) < minKeyLength {
+			return nil, errors.New("a key needs at least 32 random characters: `openssl rand -hex 32` makes one")
+		}
+		key := sha256.Sum256([]byte(text))
+		block, err := aes.NewCipher(key[:])
+		if err != nil {
+			return nil, err
+		}
+		gcm, err := cipher.NewGCMWithRandomNonce(block)
+		if err != nil {
+			return nil, err
+		}
+		s.keys = append(s.keys, gcm)
+	}
+	return s, nil
+}
+
+// Seal returns the AES-256-GCM nonce, text and tag. The secret opens only for the same purpose. It is a stored format.
+func (s *Sealer) Seal(secret []byte, purpose string) []byte {
+	return s.keys[0].Seal(nil, nil, secret, []byte(purpose))
+}
+
+// Open is the reverse of Seal.
+func (s *Sealer) Open(sealed []byte, purpose string) ([]byte, error) {
+	for _, key := range s.keys {
+		if secret, err := key.Open(nil, nil, sealed, []byte(purpose)); err == nil {
+			return secret, nil
+		}
+	}
+	return nil, errors.New("this server's encryption key does not open the " + purpose + ": give every replica the key that sealed it")
+}
