@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"runtime/debug"
+	"strings"
 
 	"github.com/maypok86/otter/v2"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -101,6 +102,10 @@ func (g *Gateway) route(sdk mcp.MethodHandler) mcp.MethodHandler {
 			return g.call(ctx, x, req)
 		case *mcp.SubscriptionsListenRequest:
 			return g.listen(ctx, x, req, func(ctx context.Context) (mcp.Result, error) { return sdk(ctx, method, req) })
+		}
+		if feature, _, _ := strings.Cut(method, "/"); feature == "prompts" || feature == "resources" {
+			// The SDK would answer these, though ICE does not declare them.
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "ICE serves tools only"}
 		}
 		result, err = sdk(ctx, method, req)
 		if hello, ok := result.(*mcp.InitializeResult); ok && err == nil {
