@@ -1,4 +1,4 @@
-.PHONY: build dev test demo bench generate lint postgres
+.PHONY: build dev test test-interop demo bench generate lint postgres
 
 build:
 	go build -o bin/ ./cmd/...
@@ -8,6 +8,14 @@ dev: postgres build
 
 test: postgres
 	go test $(TESTFLAGS) ./...
+
+# test-interop needs Node 24, and installs its npm packages outside the checkout.
+INTEROP_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ice-interop
+test-interop: postgres
+	mkdir -p "$(INTEROP_DIR)"
+	cp internal/interop/testdata/package.json "$(INTEROP_DIR)"
+	npm install --prefix "$(INTEROP_DIR)" --engine-strict --ignore-scripts --no-audit --no-fund
+	ICE_TEST_INTEROP="$(abspath $(INTEROP_DIR))" go test -count=1 -v ./internal/interop
 
 demo: postgres build
 	examples/helpdesk/demo.sh
