@@ -28,7 +28,7 @@ import (
 )
 
 // EncryptionKey is every replica's.
-const EncryptionKey = "a key for tests, and of no other use"
+const EncryptionKey = "a key for tests and of no other use"
 
 // A World is one database and bucket, with tenant ice and a first replica.
 type World struct {
@@ -125,4 +125,10 @@ func Must[T any](value T, err error) func(testing.TB) T {
 		}
 		return value
 	}
+}
+
+// Holds reports whether the text is anywhere in any table.
+func (w *World) Holds(text string) bool {
+	w.t.Helper()
+	return pgtest.Holds(w.t, w.Database, text)
 }
