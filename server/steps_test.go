@@ -117,3 +117,19 @@ func TestRevokeSaysWhatStaysLive(t *testing.T) {
 	}
 	expect(t, "still live", len(Must(s.acme.Revoke(ctx, &icev1.RevokeRequest{App: shop, Subject: "role:viewer"}))(t).StillLive), 0)
 }
+
+func TestToPreviousPassesOverWithdrawnVersions(t *testing.T) {
+	s, ctx := newScene(t), t.Context()
+	s.Tenant("beta")
+	candidate := func(description string) string {
+		return Must(s.acme.Sync(ctx, App("shop", Tool("get", Viewer, description))))(t).Candidate.Id
+	}
+	Refused(s.root.Publish(ctx, &icev1.PublishRequest{CandidateId: candidate("a"), ToPrevious: true}))(t, refusal.BadRequest)
+	Must(s.root.Publish(ctx, &icev1.PublishRequest{CandidateId: candidate("a"), Audience: &icev1.Audience{Tenants: []string{"beta"}}}))(t)
+	Must(s.root.Publish(ctx, &icev1.PublishRequest{CandidateId: candidate("b"), Audience: &icev1.Audience{All: true}}))(t)
+	Must(s.root.Withdraw(ctx, &icev1.WithdrawRequest{App: shop, Version: 2, Reason: "wrong audience"}))(t)
+	Must(s.root.Publish(ctx, &icev1.PublishRequest{CandidateId: candidate("c")}))(t)
+	again := Must(s.root.Publish(ctx, &icev1.PublishRequest{CandidateId: candidate("c"), ToPrevious: true}))(t)
+	expect(t, "widened", again.Widened, true)
+	expect(t, "audience", fmt.Sprint(again.Version.Audience.All, again.Version.Audience.Tenants), "false [acme beta]")
+}

@@ -19,7 +19,11 @@ const placeholder = "THE-REVISION-OF-THIS-TOOL."
 
 // A template makes catalogs that no server has seen. Every tool's input schema has a $comment that
 // changes each time, so no cache of tools or schemas can help.
-type template struct{ names, definitions []string }
+type template struct {
+	names, definitions []string
+	// arguments are valid ones for each generated tool.
+	arguments []string
+}
 
 func (t template) String() string {
 	size := 0

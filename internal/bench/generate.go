@@ -15,10 +15,11 @@ func toolName(i int) string { return fmt.Sprintf("tool_%05d", i) }
 func generate(count int) (t template) {
 	for i := range count {
 		g := generator{rand.New(rand.NewPCG(uint64(i), 1))}
-		t.names = append(t.names, toolName(i))
+		schema, example := g.object(3)
+		t.names, t.arguments = append(t.names, toolName(i)), append(t.arguments, example)
 		t.definitions = append(t.definitions, fmt.Sprintf(
 			`{"name":%q,"description":%q,"annotations":{"readOnlyHint":%t},"inputSchema":{"$comment":%q,%s}}`,
-			toolName(i), g.prose(24), i%2 == 0, placeholder, g.object(3)))
+			toolName(i), g.prose(24), i%2 == 0, placeholder, schema))
 	}
 	return t
 }
@@ -35,36 +36,39 @@ func (g generator) prose(length int) string {
 	return strings.Join(text, " ") + "."
 }
 
-// object returns the keywords of an object schema whose last property nests another, to that depth.
-func (g generator) object(depth int) string {
+// object returns the keywords of an object schema whose last property nests another, to that depth, and a valid value.
+func (g generator) object(depth int) (keywords, example string) {
 	var name string
 	properties := make([]string, 3+g.IntN(3))
+	members := make([]string, len(properties))
 	for i := range properties {
 		name = fmt.Sprintf("%s_%d", g.word(), i)
-		keywords := g.scalar()
+		keywords, example = g.scalar()
 		if i == len(properties)-1 && depth > 0 {
-			if keywords = g.object(depth - 1); g.IntN(3) == 0 {
-				keywords = `"type":"array","items":{` + keywords + `}`
+			if keywords, example = g.object(depth - 1); g.IntN(3) == 0 {
+				keywords, example = `"type":"array","items":{`+keywords+`}`, "["+example+"]"
 			}
 		}
-		properties[i] = fmt.Sprintf(`%q:{"description":%q,%s}`, name, g.prose(7), keywords)
+		properties[i], members[i] = fmt.Sprintf(`%q:{"description":%q,%s}`, name, g.prose(7), keywords), fmt.Sprintf("%q:%s", name, example)
 	}
-	return fmt.Sprintf(`"type":"object","properties":{%s},"required":[%q],"additionalProperties":false`, strings.Join(properties, ","), name)
+	return fmt.Sprintf(`"type":"object","properties":{%s},"required":[%q],"additionalProperties":false`, strings.Join(properties, ","), name),
+		"{" + strings.Join(members, ",") + "}"
 }
 
-func (g generator) scalar() string {
-	switch g.IntN(12) {
+func (g generator) scalar() (keywords, example string) {
+	switch word := g.word(); g.IntN(12) {
 	case 0:
-		return fmt.Sprintf(`"type":"string","pattern":"^%s-[0-9a-f]{%d}$"`, g.word(), 4+g.IntN(60))
+		digits := 4 + g.IntN(60)
+		return fmt.Sprintf(`"type":"string","pattern":"^%s-[0-9a-f]{%d}$"`, word, digits), `"` + word + "-" + strings.Repeat("a", digits) + `"`
 	case 1, 2:
-		return fmt.Sprintf(`"type":"integer","minimum":0,"maximum":%d`, g.IntN(100_000))
+		return fmt.Sprintf(`"type":"integer","minimum":0,"maximum":%d`, 7+g.IntN(100_000)), "7"
 	case 3, 4:
-		return fmt.Sprintf(`"type":"string","enum":[%q,"all","none"]`, g.word())
+		return fmt.Sprintf(`"type":"string","enum":[%q,"all","none"]`, word), `"all"`
 	case 5, 6:
-		return `"type":"boolean"`
+		return `"type":"boolean"`, "true"
 	case 7:
-		return `"type":"array","items":{"type":"string"}`
+		return `"type":"array","items":{"type":"string"}`, `["` + word + `"]`
 	default:
-		return `"type":"string"`
+		return `"type":"string"`, `"` + word + `"`
 	}
 }

@@ -18,11 +18,11 @@ import (
 )
 
 type options struct {
-	rows              *regexp.Regexp
-	duration          time.Duration
-	rounds, callers   int
-	scale             scale
-	catalog, bin, dir string
+	rows                      *regexp.Regexp
+	duration                  time.Duration
+	rounds, callers           int
+	scale                     scale
+	catalog, listed, bin, dir string
 }
 
 func main() {
@@ -37,6 +37,7 @@ func main() {
 	flag.IntVar(&o.scale.tools, "tools", 50, "tools of each tenant's app")
 	flag.IntVar(&o.scale.candidates, "candidates", 5000, "unpublished candidates that each round of publish starts with")
 	flag.StringVar(&o.catalog, "catalog", "", "a tools/list `file` to use in place of the largest generated catalog")
+	flag.StringVar(&o.listed, "listed", "", "a tools/list `file` to list over MCP in place of 100 generated tools")
 	flag.StringVar(&o.bin, "bin", "bin", "the `directory` of ice and waid")
 	flag.StringVar(&o.dir, "dir", os.TempDir(), "the `directory` for scratch data; its disk decides what fsync costs")
 	flag.Parse()
@@ -91,15 +92,13 @@ func run(ctx context.Context, o options) (err error) {
 }
 
 func chooseRows(o options) ([]row, error) {
-	largest := generate(1274)
-	if o.catalog != "" {
-		var err error
-		if largest, err = readCatalog(o.catalog); err != nil {
-			return nil, fmt.Errorf("-catalog %s: %w", o.catalog, err)
-		}
+	listed, listedErr := catalogOr(o.listed, 100)
+	largest, largestErr := catalogOr(o.catalog, 1274)
+	if err := errors.Join(listedErr, largestErr); err != nil {
+		return nil, err
 	}
 	var all []string
-	rows := slices.DeleteFunc(allRows(largest), func(row row) bool {
+	rows := slices.DeleteFunc(allRows(listed, largest), func(row row) bool {
 		all = append(all, row.name)
 		return !o.rows.MatchString(row.name)
 	})
@@ -107,4 +106,15 @@ func chooseRows(o options) ([]row, error) {
 		return nil, fmt.Errorf("-rows matches none of:\n%s", strings.Join(all, "\n"))
 	}
 	return rows, nil
+}
+
+func catalogOr(file string, generated int) (template, error) {
+	if file == "" {
+		return generate(generated), nil
+	}
+	t, err := readCatalog(file)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", file, err)
+	}
+	return t, err
 }

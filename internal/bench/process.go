@@ -22,11 +22,11 @@ import (
 
 const startTimeout = time.Minute
 
-// A service is a gRPC server in a process of its own.
+// A service is a server in a process of its own. It has a gRPC address, an HTTP URL, or both.
 type service struct {
-	pid     int
-	address string
-	conn    *grpc.ClientConn
+	pid          int
+	address, url string
+	conn         *grpc.ClientConn
 }
 
 // command leaves out the user's settings of ice and waid, which could name a real server or bucket.
@@ -66,7 +66,7 @@ func (r *rig) serve(ctx context.Context, program string, args ...string) (*servi
 	})
 
 	s, lines := &service{pid: cmd.Process.Pid}, bufio.NewScanner(stderr)
-	if s.address = awaitAddress(lines); s.address == "" {
+	if !s.awaitAddresses(lines) {
 		return nil, fmt.Errorf("%s did not start", program)
 	}
 	go func() {
@@ -82,17 +82,19 @@ func (r *rig) serve(ctx context.Context, program string, args ...string) (*servi
 	return s, err
 }
 
-func awaitAddress(lines *bufio.Scanner) string {
+func (s *service) awaitAddresses(lines *bufio.Scanner) bool {
 	for lines.Scan() {
 		var entry struct {
-			Address string `json:"grpc"`
+			GRPC string `json:"grpc"`
+			HTTP string `json:"http"`
 		}
-		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
-			return entry.Address
+		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.GRPC+entry.HTTP != "" {
+			s.address, s.url = entry.GRPC, "http://"+entry.HTTP
+			return true
 		}
 		log.Print(lines.Text())
 	}
-	return ""
+	return false
 }
 
 func as(ctx context.Context, secret string) context.Context {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -16,11 +17,11 @@ const self = "github.com/ice-develop/ice/internal/bench"
 
 // A rig is everything that the rows run against, all under one scratch directory.
 type rig struct {
-	scale       scale
-	bin, dir    string
-	databasePID int
-	ice, noop   *service
-	bare        *bareStore
+	scale                 scale
+	bin, dir              string
+	databasePID           int
+	ice, noop, app, proxy *service
+	bare                  *bareStore
 	// platformKey and publisher are the API key and the session of tenant ice's admin.
 	platformKey, publisher string
 	tenants                []tenant
@@ -72,16 +73,23 @@ func (r *rig) startICE(ctx context.Context, cluster *embedded.Postgres) error {
 		return err
 	}
 	r.ice, err = r.serve(ctx, ice, "serve", "--database-url", database.RuntimeURL, "--blob-dir", r.path("blobs"),
-		"--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0")
+		"--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0", "--public-url", "http://127.0.0.1",
+		"--encryption-key", rand.Text()+rand.Text(), "--allow-ranges", "127.0.0.0/8")
 	return err
 }
 
 func (r *rig) startFloors(ctx context.Context, cluster *embedded.Postgres) (err error) {
 	// As programs of their own, the floors pay for none of this tool's imports.
-	if _, err := output(r.command(ctx, "go", "build", "-o", r.dir, self+"/noop", self+"/reencode")); err != nil {
+	if _, err := output(r.command(ctx, "go", "build", "-o", r.dir, self+"/noop", self+"/app", self+"/proxy", self+"/reencode")); err != nil {
 		return err
 	}
 	if r.noop, err = r.serve(ctx, r.path("noop")); err != nil {
+		return err
+	}
+	if r.app, err = r.serveTools(ctx, generate(r.scale.tools)); err != nil {
+		return err
+	}
+	if r.proxy, err = r.serve(ctx, r.path("proxy"), r.app.url); err != nil {
 		return err
 	}
 	database, err := cluster.Database(ctx, "floor")

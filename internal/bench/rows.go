@@ -14,10 +14,12 @@ import (
 const roundBytes = 256 << 20
 
 // allRows puts the reads first, so that their RSS is not that of the largest sync.
-func allRows(largest template) []row {
+func allRows(listed, largest template) []row {
 	return []row{
 		{name: "check", sides: checkSides},
 		{name: fmt.Sprintf("list %d live tools", liveTools), sides: listSides},
+		{name: "MCP tools/call", sides: callSides},
+		toolsListRow(listed),
 		{name: "publish", sides: publishSides},
 		syncRow(generate(1)),
 		syncRow(generate(100)),
@@ -113,7 +115,7 @@ func syncRow(tools template) row {
 
 // sync fails unless it makes a new candidate with all the tools.
 func (r *rig) sync(ctx context.Context, t *tenant, app string, tools []*icev1.CuratedTool) (*icev1.Candidate, error) {
-	request := &icev1.SyncRequest{Name: app, Kind: icev1.AppKind_APP_KIND_APP, Url: appURL, Tools: tools}
+	request := &icev1.SyncRequest{Name: app, Kind: icev1.AppKind_APP_KIND_APP, Url: r.app.url, Tools: tools}
 	answer, err := icev1.NewCandidateServiceClient(r.ice.conn).Sync(as(ctx, t.session), request)
 	return answer.GetCandidate(), expect(err, isSynced(answer, t.name+"/"+app, len(tools), true), answer)
 }

@@ -12,7 +12,6 @@ import (
 
 const (
 	admin   = "admin"
-	appURL  = "https://app.example.com/mcp"
 	seeders = 16
 
 	// Each member may call the tools that their role shares, and some that are granted to them by name.
@@ -48,11 +47,13 @@ type tenant struct {
 	name, app string
 	// key and session are those of its admin.
 	key, session string
+	// agents are its members' agent keys.
+	agents []string
 }
 
 func (r *rig) anyTenant() *tenant { return &r.tenants[rand.IntN(len(r.tenants))] }
 
-// seed makes the data through the API alone.
+// seed makes the data through the API alone, in development mode, where an app may be on loopback.
 func (r *rig) seed(ctx context.Context) (err error) {
 	if r.publisher, err = r.login(ctx, r.platformKey); err != nil {
 		return err
@@ -65,15 +66,16 @@ func (r *rig) seed(ctx context.Context) (err error) {
 		if err := r.found(ctx, t); err != nil {
 			return err
 		}
-		if err := r.install(ctx, t, tools); err != nil {
+		var err error
+		if t.app, err = r.install(ctx, t, "installed", tools); err != nil {
 			return err
 		}
-		return r.staff(as(ctx, t.session), t.app)
+		return r.staff(as(ctx, t.session), t)
 	})
 }
 
 func (r *rig) login(ctx context.Context, key string) (string, error) {
-	opened, err := icev1.NewSessionServiceClient(r.ice.conn).Login(as(ctx, key), &icev1.LoginRequest{Env: icev1.Env_ENV_PROD})
+	opened, err := icev1.NewSessionServiceClient(r.ice.conn).Login(as(ctx, key), &icev1.LoginRequest{Env: icev1.Env_ENV_LOCAL})
 	return opened.GetToken(), err
 }
 
@@ -87,35 +89,46 @@ func (r *rig) found(ctx context.Context, t *tenant) error {
 	return err
 }
 
-func (r *rig) install(ctx context.Context, t *tenant, tools template) error {
-	candidate, err := r.sync(ctx, t, "installed", tools.fresh())
+func (r *rig) install(ctx context.Context, t *tenant, name string, tools template) (app string, err error) {
+	candidate, err := r.sync(ctx, t, name, tools.fresh())
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := r.publish(ctx, candidate.GetId()); err != nil {
-		return err
+		return "", err
 	}
-	t.app = candidate.GetManifest().GetApp()
-	_, err = icev1.NewInstallationServiceClient(r.ice.conn).Install(as(ctx, t.session), &icev1.InstallRequest{App: t.app, Version: 1})
-	return err
+	app = candidate.GetManifest().GetApp()
+	_, err = icev1.NewInstallationServiceClient(r.ice.conn).Install(as(ctx, t.session), &icev1.InstallRequest{App: app, Version: 1})
+	return app, err
 }
 
-// staff adds the members and their grants.
-func (r *rig) staff(ctx context.Context, app string) error {
-	grant := func(subject string, tools []string) error {
-		_, err := icev1.NewGrantServiceClient(r.ice.conn).Grant(ctx, &icev1.GrantRequest{App: app, Version: 1, Subject: subject, Tools: tools})
-		return err
-	}
+// staff adds the members with their keys and grants.
+func (r *rig) staff(ctx context.Context, t *tenant) error {
 	for member := range r.scale.members {
 		request := &icev1.AddMemberRequest{Name: memberName(member), Role: icev1.Role_ROLE_EDITOR}
 		if _, err := icev1.NewMemberServiceClient(r.ice.conn).AddMember(ctx, request); err != nil {
 			return err
 		}
-		if err := grant("member:"+request.Name, r.scale.liveNames(member)[sharedTools:]); err != nil {
+		key, err := r.agentKey(ctx, request.Name)
+		if err != nil {
+			return err
+		}
+		t.agents = append(t.agents, key)
+		if err := r.grant(ctx, t.app, "member:"+request.Name, r.scale.liveNames(member)[sharedTools:]); err != nil {
 			return err
 		}
 	}
-	return grant("role:editor", r.scale.liveNames(0)[:sharedTools])
+	return r.grant(ctx, t.app, "role:editor", r.scale.liveNames(0)[:sharedTools])
+}
+
+func (r *rig) grant(ctx context.Context, app, subject string, tools []string) error {
+	_, err := icev1.NewGrantServiceClient(r.ice.conn).Grant(ctx, &icev1.GrantRequest{App: app, Version: 1, Subject: subject, Tools: tools})
+	return err
+}
+
+func (r *rig) agentKey(ctx context.Context, member string) (string, error) {
+	made, err := icev1.NewKeyServiceClient(r.ice.conn).CreateKey(ctx, &icev1.CreateKeyRequest{Member: member, Kind: icev1.KeyKind_KEY_KIND_AGENT})
+	return made.GetSecret(), err
 }
 
 func inParallel(ctx context.Context, count int, do func(context.Context, int) error) error {

@@ -58,13 +58,13 @@ func (p project) create(ctx context.Context) error {
 	err = errors.Join(err,
 		os.MkdirAll(filepath.Dir(p.inventory()), 0o700),
 		os.WriteFile(p.path("project/package.json"), []byte(`{"name":"project"}`), 0o600),
-		os.WriteFile(p.path("project/.env"), []byte("WAID_MCP_URL="+appURL+"\n"), 0o600),
+		os.WriteFile(p.path("project/.env"), []byte("WAID_MCP_URL="+p.app.url+"\n"), 0o600),
 		os.WriteFile(p.path("project/waid/mcp/curation.json"), curation, 0o600),
 		p.rewrite())
 	if err != nil {
 		return err
 	}
-	login := p.command(ctx, filepath.Join(p.bin, "waid"), "login", "--env", "prod", "--tenant", p.owner.name, "--server", p.ice.address, "--with-key")
+	login := p.command(ctx, filepath.Join(p.bin, "waid"), "login", "--env", "local", "--tenant", p.owner.name, "--server", p.ice.address, "--with-key")
 	login.Stdin = strings.NewReader(p.owner.key + "\n")
 	if _, err := output(login); err != nil {
 		return err

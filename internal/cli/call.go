@@ -120,18 +120,22 @@ func (c *Call) LoginCommand(tenant, env string) string {
 }
 
 // Next suggests a command for the same session.
-func (c *Call) Next(why string, words ...string) { c.suggest(why, words, "tenant", "env", "server") }
+func (c *Call) Next(why string, words ...string) { c.Suggest(why, c.Here(commandLine(words...), true)) }
 
 // HandOver suggests a command for someone of another tenant.
-func (c *Call) HandOver(why string, words ...string) { c.suggest(why, words, "env", "server") }
+func (c *Call) HandOver(why string, words ...string) {
+	c.Suggest(why, c.Here(commandLine(words...), false))
+}
 
-func (c *Call) suggest(why string, words []string, keptFlags ...string) {
-	for _, flag := range keptFlags {
-		if c.Given(flag) {
-			words = append(words, "--"+flag, flagText(c.cmd, flag))
+// Here adds to a command line the flags that chose this call's session, so that it acts in the same mode.
+// The tenant is left out for someone of another tenant.
+func (c *Call) Here(command string, sameTenant bool) string {
+	for _, flag := range []string{"tenant", "env", "server"} {
+		if c.Given(flag) && (sameTenant || flag != "tenant") {
+			command += " " + commandLine("--"+flag, flagText(c.cmd, flag))
 		}
 	}
-	c.Suggest(why, commandLine(words...))
+	return command
 }
 
 func commandLine(words ...string) string {

@@ -42,12 +42,12 @@ func TestConcurrentWritersLoseNoKey(t *testing.T) {
 	}
 	writers.Wait()
 	for i := range 16 {
-		if got, err := home.Key("server:1", fmt.Sprint("t", i)); got != fmt.Sprint("secret", i) {
+		if got, err := home.Keys(fmt.Sprint("t", i)); len(got) != 1 || got[0] != fmt.Sprint("secret", i) {
 			t.Errorf("key %d is %q (%v)", i, got, err)
 		}
 	}
-	if got, _ := home.Key("server:2", "t0"); got != "" {
-		t.Errorf("another server got key %q", got)
+	if got, _ := home.Keys("other"); got != nil {
+		t.Errorf("another tenant got key %q", got)
 	}
 }
 

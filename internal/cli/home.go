@@ -65,16 +65,21 @@ func (h *Home) Dir() string { return h.dir }
 // SaveKey stores an API key for later logins, and makes its server their default.
 func (h *Home) SaveKey(server, tenant, secret string) error {
 	return h.update(func(c *credentials) {
-		c.Keys = slices.DeleteFunc(c.Keys, func(k storedKey) bool { return k.Server == server && k.Tenant == tenant })
+		c.Keys = slices.DeleteFunc(c.Keys, func(k storedKey) bool { return k.Secret == secret || k.Server == server && k.Tenant == tenant })
 		c.Keys = append(c.Keys, storedKey{server, tenant, secret})
 		c.Server = server
 	})
 }
 
-// Key returns the API key that SaveKey stored, or "".
-func (h *Home) Key(server, tenant string) (string, error) {
+// Keys returns the tenant's API keys that SaveKey stored, newest first.
+func (h *Home) Keys(tenant string) (secrets []string, err error) {
 	c, err := h.read()
-	return c.key(server, tenant).Secret, err
+	for _, k := range slices.Backward(c.Keys) {
+		if k.Tenant == tenant {
+			secrets = append(secrets, k.Secret)
+		}
+	}
+	return secrets, err
 }
 
 // key finds the tenant's newest key, for any server if none is named.

@@ -30,6 +30,8 @@ type Decision struct {
 	// Subject and Grant name the approval that was found, whether or not it holds.
 	Subject postgres.Subject
 	Grant   int64
+	// Timed is whether that approval has an expiry.
+	Timed bool
 }
 
 // Live reports whether every gate is open.
@@ -98,7 +100,7 @@ func (s Standing) approve(tool *postgres.Tool) Decision {
 	nearest := Decision{Gate: icev1.Gate_GATE_NOT_GRANTED, Tool: tool}
 	for _, held := range s.held {
 		for _, a := range held.of(tool.Name) {
-			found := Decision{Tool: tool, Subject: held.subject, Grant: a.grant}
+			found := Decision{Tool: tool, Subject: held.subject, Grant: a.grant, Timed: a.expiry != 0}
 			same := a.form.Value().consent == tool.Consent
 			switch {
 			case same && !a.expired(s.app.now):

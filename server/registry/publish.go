@@ -44,7 +44,8 @@ func (Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.
 			return nil, err
 		}
 		version, resp.Created = next, current == nil
-		if current != nil && req.Notes == "" && slices.Equal(current.Audience, next.Audience) {
+		resp.Widened = current != nil && !slices.Equal(current.Audience, next.Audience)
+		if current != nil && req.Notes == "" && !resp.Widened {
 			return nil, nil
 		}
 		change.PutVersion(next, req.Notes, c.Now)
@@ -93,15 +94,18 @@ func nextVersion(c *identity.Caller, candidate *icev1.Candidate, audience []stri
 	next = &postgres.Version{Mode: c.Mode, App: app, Number: 1, CandidateID: candidate.Id}
 	if newest := c.Newest(c.Mode, app, func(*postgres.Version) bool { return true }); newest != nil {
 		next.Number = newest.Number + 1
-		if toPrevious {
-			audience = append(audience, newest.Audience...)
-		}
-	} else if toPrevious {
-		return nil, nil, refusal.BadRequest.Errorf("%s has no previous version: name the audience with --to or --to-all", app)
 	}
 	current = c.Newest(c.Mode, app, func(v *postgres.Version) bool { return v.CandidateID == candidate.Id && !v.Withdrawn })
 	if current != nil {
 		next.Number, audience = current.Number, append(audience, current.Audience...)
+	}
+	if toPrevious {
+		// A withdrawn version is passed over, as its audience may be what was wrong with it.
+		previous := c.Newest(c.Mode, app, func(v *postgres.Version) bool { return v.Number < next.Number && !v.Withdrawn })
+		if previous == nil {
+			return nil, nil, refusal.BadRequest.Errorf("%s has no earlier version that is not withdrawn: name the audience with --to or --to-all", app)
+		}
+		audience = append(audience, previous.Audience...)
 	}
 	next.Audience = distinct(audience)
 	return current, next, nil

@@ -17,14 +17,19 @@ func remedy(c *identity.Caller, app *access.App, member *access.Member, tool str
 	}
 	version := names.Version(app.Name, app.Version.Number)
 	installer := func(reason, command string) *icev1.Remedy {
-		return &icev1.Remedy{Reason: reason, Who: "an installer of " + c.Tenant.Key, Command: command}
+		return &icev1.Remedy{Reason: reason, Who: "an installer of " + c.Tenant.Key, Command: command, InTenant: true}
 	}
 	admin := func(reason, command string) *icev1.Remedy {
-		return &icev1.Remedy{Reason: reason, Who: "an admin of " + c.Tenant.Key, Command: command}
+		return &icev1.Remedy{Reason: reason, Who: "an admin of " + c.Tenant.Key, Command: command, InTenant: true}
 	}
 	grant := func(reason string) *icev1.Remedy {
 		subject := c.Tenant.SubjectName(cmp.Or(d.Subject, postgres.MemberSubject(member.ID)))
-		return installer(reason, "ice grant "+version+" --to "+names.Quote(subject)+" --tool "+tool)
+		command := "ice grant " + version + " --to " + names.Quote(subject) + " --tool " + tool
+		if d.Timed {
+			// Without it, the grant would last for ever.
+			command += " --ttl DURATION"
+		}
+		return installer(reason, command)
 	}
 
 	switch d.Gate {

@@ -5,11 +5,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	. "github.com/ice-develop/ice/internal/icetest"
 	"github.com/ice-develop/ice/internal/refusal"
+	"github.com/ice-develop/ice/internal/secret"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/storage/embedded"
 	"github.com/ice-develop/ice/storage/embedded/pgtest"
@@ -39,6 +41,8 @@ func populated(t *testing.T) (*World, *Client) {
 	acme := w.Login(w.Tenant("acme"), Prod)
 	Must(acme.AddGroupMembers(t.Context(), &icev1.AddGroupMembersRequest{Group: "desk", Members: []string{"admin"}}))(t)
 	acme.Adopt(acme.Release(w.ICE(Prod), App("shop", Tool("get", Viewer, ""))), "role:viewer")
+	w.Agent(acme.AgentKey(""), "acme/prod", "2025-06-18").Call("nothing", "{}")
+	Must(acme.ListCalls(t.Context(), &icev1.ListCallsRequest{}))(t)
 	return w, acme
 }
 
@@ -56,7 +60,7 @@ func TestRowSecurityHoldsWithoutATenantFilter(t *testing.T) {
 
 	// One connection serves each tenant in turn, and last of all none.
 	for _, test := range [][2]string{
-		{"acme", "approvals apps audiences audit_events candidates groups installations members memberships revisions tenants versions"},
+		{"acme", "approvals apps audiences audit_events call_outcomes calls candidates groups installations members memberships revisions tenants versions"},
 		{"rival", "revisions"},
 		{"buyer", "audiences candidates revisions versions"},
 		{"ice", "apps audiences audit_events candidates installations revisions tenants versions"},
@@ -176,4 +180,29 @@ func TestReplicasFollowARestore(t *testing.T) {
 	Refused(acme.Check(t.Context(), lost))(t, refusal.NotFound)
 	Must(acme.AddMember(t.Context(), &icev1.AddMemberRequest{Name: "new", Role: Viewer}))(t)
 	Refused(level.Check(t.Context(), lost))(t, refusal.NotFound)
+}
+
+func TestSweepDeletesOnlyWhatIsOld(t *testing.T) {
+	w, acme := populated(t)
+	db := Must(postgres.Open(t.Context(), w.Database.RuntimeURL))(t)
+	defer db.Close()
+	for id, age := range map[string]time.Duration{"ancient": 31 * 24 * time.Hour, "recent": 29 * 24 * time.Hour, "today": time.Hour} {
+		key := postgres.CallKey{Tenant: "acme", Mode: Prod.Mode(), Moment: postgres.Moment{At: time.Now().Add(-age), ID: id}}
+		Must(0, db.RecordCalls(t.Context(), []*postgres.Call{{CallKey: key}}, []*postgres.CallOutcome{{CallKey: key}}))(t)
+	}
+	w.Advance(-13 * time.Hour)
+	_, expired, _ := secret.Parse(w.ICE(Prod).Secret)
+	sessions := func() (n int) {
+		Must(0, connect(t, w.Database.OwnerURL).QueryRow(t.Context(), `SELECT count(*) FROM keys WHERE id = $1`, expired).Scan(&n))(t)
+		return n
+	}
+
+	Must(0, db.Sweep(t.Context(), 30*24*time.Hour))(t)
+	if w.Holds("ancient") || !w.Holds("recent") || sessions() != 0 {
+		t.Error("the sweep kept something old, or took something recent")
+	}
+	Must(0, db.Sweep(t.Context(), -time.Hour))(t)
+	if calls := Must(acme.ListCalls(t.Context(), &icev1.ListCallsRequest{}))(t).Calls; len(calls) != 2 || calls[1].Id != "today" {
+		t.Errorf("the runtime role reached the last day's calls: %v", calls)
+	}
 }

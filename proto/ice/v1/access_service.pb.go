@@ -167,8 +167,10 @@ type Remedy struct {
 	// Why it is closed, as a sentence.
 	Reason string `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Who can open it, such as "an installer of acme".
-	Who           string `protobuf:"bytes,2,opt,name=who,proto3" json:"who,omitempty"`
-	Command       string `protobuf:"bytes,3,opt,name=command,proto3" json:"command,omitempty"`
+	Who     string `protobuf:"bytes,2,opt,name=who,proto3" json:"who,omitempty"`
+	Command string `protobuf:"bytes,3,opt,name=command,proto3" json:"command,omitempty"`
+	// Whether it is someone of the caller's tenant.
+	InTenant      bool `protobuf:"varint,4,opt,name=in_tenant,json=inTenant,proto3" json:"in_tenant,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -222,6 +224,13 @@ func (x *Remedy) GetCommand() string {
 		return x.Command
 	}
 	return ""
+}
+
+func (x *Remedy) GetInTenant() bool {
+	if x != nil {
+		return x.InTenant
+	}
+	return false
 }
 
 type ListLiveToolsRequest struct {
@@ -437,11 +446,12 @@ const file_ice_v1_access_service_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x14\n" +
 	"\x05grant\x18\x03 \x01(\x03R\x05grant\x12\x18\n" +
 	"\asubject\x18\x04 \x01(\tR\asubject\x12&\n" +
-	"\x06remedy\x18\x05 \x01(\v2\x0e.ice.v1.RemedyR\x06remedy\"L\n" +
+	"\x06remedy\x18\x05 \x01(\v2\x0e.ice.v1.RemedyR\x06remedy\"i\n" +
 	"\x06Remedy\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x10\n" +
 	"\x03who\x18\x02 \x01(\tR\x03who\x12\x18\n" +
-	"\acommand\x18\x03 \x01(\tR\acommand\"|\n" +
+	"\acommand\x18\x03 \x01(\tR\acommand\x12\x1b\n" +
+	"\tin_tenant\x18\x04 \x01(\bR\binTenant\"|\n" +
 	"\x14ListLiveToolsRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x16\n" +
 	"\x06member\x18\x02 \x01(\tR\x06member\x12\x1b\n" +

@@ -27,7 +27,7 @@ type PublishRequest struct {
 	CandidateId string `protobuf:"bytes,1,opt,name=candidate_id,json=candidateId,proto3" json:"candidate_id,omitempty"`
 	// Default: the owner alone, which is all that a development version may have.
 	Audience *Audience `protobuf:"bytes,2,opt,name=audience,proto3" json:"audience,omitempty"`
-	// Adds the audience of the app's newest version.
+	// Adds the audience of the nearest earlier version that is not withdrawn.
 	ToPrevious bool `protobuf:"varint,3,opt,name=to_previous,json=toPrevious,proto3" json:"to_previous,omitempty"`
 	// If set, it replaces the notes of a version that exists.
 	Notes         string `protobuf:"bytes,4,opt,name=notes,proto3" json:"notes,omitempty"`
@@ -97,7 +97,9 @@ type PublishResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Version *Version               `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
 	// False if the version existed already.
-	Created       bool `protobuf:"varint,2,opt,name=created,proto3" json:"created,omitempty"`
+	Created bool `protobuf:"varint,2,opt,name=created,proto3" json:"created,omitempty"`
+	// True if it existed, and its audience grew.
+	Widened       bool `protobuf:"varint,3,opt,name=widened,proto3" json:"widened,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -142,6 +144,13 @@ func (x *PublishResponse) GetVersion() *Version {
 func (x *PublishResponse) GetCreated() bool {
 	if x != nil {
 		return x.Created
+	}
+	return false
+}
+
+func (x *PublishResponse) GetWidened() bool {
+	if x != nil {
+		return x.Widened
 	}
 	return false
 }
@@ -711,10 +720,11 @@ const file_ice_v1_version_service_proto_rawDesc = "" +
 	"\baudience\x18\x02 \x01(\v2\x10.ice.v1.AudienceR\baudience\x12\x1f\n" +
 	"\vto_previous\x18\x03 \x01(\bR\n" +
 	"toPrevious\x12\x14\n" +
-	"\x05notes\x18\x04 \x01(\tR\x05notes\"V\n" +
+	"\x05notes\x18\x04 \x01(\tR\x05notes\"p\n" +
 	"\x0fPublishResponse\x12)\n" +
 	"\aversion\x18\x01 \x01(\v2\x0f.ice.v1.VersionR\aversion\x12\x18\n" +
-	"\acreated\x18\x02 \x01(\bR\acreated\"U\n" +
+	"\acreated\x18\x02 \x01(\bR\acreated\x12\x18\n" +
+	"\awidened\x18\x03 \x01(\bR\awidened\"U\n" +
 	"\x0fWithdrawRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x16\n" +

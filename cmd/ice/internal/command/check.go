@@ -32,7 +32,7 @@ func check() *cobra.Command {
 				return nil
 			}
 			c.Sayf("%s: %s", gate, remedy.GetReason())
-			c.Fields("Who can open it", remedy.GetWho(), "Command", remedy.GetCommand())
+			c.Fields("Who can open it", remedy.GetWho(), "Command", c.Here(remedy.GetCommand(), remedy.GetInTenant()))
 			return cli.ErrAnsweredNo
 		},
 	}.Command()

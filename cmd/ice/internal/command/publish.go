@@ -34,9 +34,12 @@ func publish() *cobra.Command {
 			}
 			version := response.GetVersion()
 			c.Result(response, cli.Number(version.GetNumber()))
-			if response.GetCreated() {
+			switch {
+			case response.GetCreated():
 				c.Sayf("Published %s with %s. Publishing makes nothing live.", versionName(version), names.Count(version.GetToolCount(), "tool"))
-			} else {
+			case response.GetWidened():
+				c.Sayf("Widened the audience of %s.", versionName(version))
+			default:
 				c.Sayf("This candidate is already published as %s.", versionName(version))
 			}
 			c.Fields("Mode", icev1.Word(version.GetManifest().GetMode()), "URL", version.GetManifest().GetUrl(), "Audience", audience(version))
@@ -46,7 +49,7 @@ func publish() *cobra.Command {
 	}.Command()
 	cmd.Flags().StringSliceVar(&request.Audience.Tenants, "to", nil, "offer it to these `TENANTS` too, with commas")
 	cmd.Flags().BoolVar(&request.Audience.All, "to-all", false, "offer it to every tenant")
-	cmd.Flags().BoolVar(&request.ToPrevious, "to-previous", false, "offer it to the audience of the app's newest version")
+	cmd.Flags().BoolVar(&request.ToPrevious, "to-previous", false, "offer it to the audience of the last version before it that is not withdrawn")
 	cmd.MarkFlagsMutuallyExclusive("to", "to-all", "to-previous")
 	cli.CompleteFlag(cmd, "to", tenantKeys)
 	cli.FreeTextFlag(cmd, &request.Notes, "notes", "`TEXT` for the installers")

@@ -141,13 +141,8 @@ func storeKeys(ctx context.Context, home *cli.Home, ownerURL, address string) er
 	}
 	defer db.Close()
 	for _, tenant := range []string{icev1.PlatformTenant, devTenant} {
-		key, err := home.Key(address, tenant)
-		if err != nil {
-			return err
-		}
-		_, id, _ := secret.Parse(key)
-		known, err := db.As(tenant).Keys(ctx, id, "")
-		if err == nil && len(known) == 0 {
+		key, err := storedKey(ctx, home, db, tenant)
+		if err == nil && key == "" {
 			key, err = identity.Bootstrap(ctx, db, tenant, devAdmin)
 		}
 		if err != nil {
@@ -158,4 +153,16 @@ func storeKeys(ctx context.Context, home *cli.Home, ownerURL, address string) er
 		}
 	}
 	return nil
+}
+
+// storedKey finds a key that this database issued, under whatever address it served then.
+func storedKey(ctx context.Context, home *cli.Home, db *postgres.DB, tenant string) (string, error) {
+	keys, err := home.Keys(tenant)
+	for _, key := range keys {
+		_, id, _ := secret.Parse(key)
+		if known, err := db.As(tenant).Keys(ctx, id, ""); err != nil || len(known) > 0 {
+			return key, err
+		}
+	}
+	return "", err
 }

@@ -41,7 +41,7 @@ var (
 	// A name, its sign, and then a quoted value, which may span lines, or else the rest of the line.
 	envStatement = regexp.MustCompile(`(?m)^[\t\pZ]*(?:(?:export|set)[\t\pZ]+)?([\w.-]+)[\t\pZ]*([=:]?)` +
 		`(?:[\t\pZ]*("(?:\\.|[^"\\])*"|'[^']*')[\t\pZ]*(?:#.*)?$|(.*))`)
-	envComment   = regexp.MustCompile(`[\t\pZ]#.*`)
+	envComment   = regexp.MustCompile(`(^|[\t\pZ])#.*`)
 	bareVariable = regexp.MustCompile(`\$([A-Za-z_]\w*)`)
 )
 

@@ -13,7 +13,7 @@ const baseURLProperty = "splenta.service.public-base-url"
 func mcpURL(o Options, path string) (setting, error) {
 	switch {
 	case o.URL != "":
-		return withPath(setting{value: strings.TrimSpace(o.URL), source: "--url"}, path), nil
+		return withPath(setting{value: strings.TrimSpace(o.URL), source: "--url"}, path)
 	case o.Kind == icev1.AppKind_APP_KIND_SERVICE:
 		return serviceURL(o, path)
 	default:
@@ -31,8 +31,10 @@ func appURL(o Options, path string) (setting, error) {
 	}
 	base, err := variables.get("WAID_WEB_URL")
 	switch {
-	case err != nil || base.value != "":
-		return withPath(base, path), err
+	case err != nil:
+		return base, err
+	case base.value != "":
+		return withPath(base, path)
 	case base.source != "":
 		return base, fmt.Errorf("%s is empty: set it to the app's base URL", base.source)
 	default:
@@ -48,8 +50,10 @@ func serviceURL(o Options, path string) (setting, error) {
 	}
 	base, err := spring.get(baseURLProperty)
 	switch {
-	case err != nil || base.value != "":
-		return withPath(base, path), err
+	case err != nil:
+		return base, err
+	case base.value != "":
+		return withPath(base, path)
 	case base.source != "":
 		return base, fmt.Errorf("%s is empty: set it, or give --url", base.source)
 	default:
@@ -58,7 +62,16 @@ func serviceURL(o Options, path string) (setting, error) {
 	}
 }
 
-func withPath(base setting, path string) setting {
-	base.value = strings.TrimRight(base.value, "/") + path
-	return base
+func withPath(base setting, path string) (setting, error) {
+	base.value = strings.TrimRight(base.value, "/")
+	switch {
+	case strings.ContainsAny(base.value, "?#"):
+		return base, fmt.Errorf("%s is a base URL, to which %s is added: it cannot hold a query or a fragment", base.source, path)
+	case len(path) > 1 && strings.HasSuffix(base.value, path) && strings.Count(base.value, "/") > 2:
+		// A release label would name the wrong URL for ever.
+		return base, fmt.Errorf(`%s is a base URL, to which %s is added: leave that out, or put the whole path in the "path" of tools.json`,
+			base.source, path)
+	}
+	base.value += path
+	return base, nil
 }

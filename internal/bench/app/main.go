@@ -1,0 +1,37 @@
+// Command app is a plain server on the MCP Go SDK. It lists the tools of a file, and each echoes its arguments.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"log"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+func echo(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	return &mcp.CallToolResult{StructuredContent: req.Params.Arguments}, nil
+}
+
+func main() {
+	var list mcp.ListToolsResult
+	text, err := os.ReadFile(os.Args[1])
+	if err != nil || json.Unmarshal(text, &list) != nil {
+		log.Fatal("cannot read the tools: ", err)
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "app"}, &mcp.ServerOptions{PageSize: len(list.Tools)})
+	for _, tool := range list.Tools {
+		server.AddTool(tool, echo)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		log.Fatal(err)
+	}
+	slog.New(slog.NewJSONHandler(os.Stderr, nil)).Info("serving", "http", listener.Addr().String())
+	log.Fatal(http.Serve(listener, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
+		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})))
+}
