@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Walks the helpdesk example through the four steps on a throwaway server.
-# It runs ice and waid from $BIN, by default the project's bin/.
+# Walks the helpdesk example through the four steps on a throwaway server, and calls it.
+# It needs go and curl, and runs ice and waid from $BIN, by default the project's bin/.
 set -euo pipefail
 
 cd "$(dirname "$0")/../.."
@@ -9,24 +9,29 @@ unset "${!ICE_@}" "${!WAID_@}"
 scratch=$(mktemp -d)
 export ICE_HOME=$scratch/home
 
-server=
+started=()
 clean_up() {
-  if [[ $server ]] && kill "$server" 2>/dev/null; then wait "$server" || true; fi
+  for process in ${started[@]+"${started[@]}"}; do
+    if kill "$process" 2>/dev/null; then wait "$process" 2>/dev/null || true; fi
+  done
   rm -rf "$scratch"
 }
 trap clean_up EXIT
 trap 'exit 130' INT TERM
 
-start_server() {
-  mkfifo "$scratch/stdout"
-  ice dev --data "$scratch/data" --grpc-listen 127.0.0.1:0 --http-listen 127.0.0.1:0 >"$scratch/stdout" 2>"$scratch/log" &
-  server=$!
-  exec 3<"$scratch/stdout"
-  while read -r -t 120 label _ <&3; do
-    if [[ $label == HTTP ]]; then return; fi
+# start FD LABEL COMMAND… runs a server with its output on FD, and sets $url to what it prints after LABEL.
+start() {
+  local fd=$1 want=$2 label
+  shift 2
+  mkfifo "$scratch/$want"
+  "$@" >"$scratch/$want" 2>>"$scratch/log" &
+  started+=($!)
+  eval "exec $fd<\"\$scratch/$want\""
+  while read -r -t 120 -u "$fd" label url _; do
+    if [[ $label == "$want" ]]; then return; fi
   done
   cat "$scratch/log" >&2
-  echo "The server did not start." >&2
+  echo "$1 did not start." >&2
   exit 1
 }
 
@@ -48,8 +53,28 @@ check() {
   fi
 }
 
-step "Start a throwaway server and log in, as an ICE admin and as a member of tenant demo"
-start_server
+# call TEXT has the agent open a ticket through ICE, and stops the demo if the answer lacks TEXT.
+call() {
+  local answer endpoint=$ice_url/mcp/demo/local/helpdesk
+  local request='{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"create_ticket","arguments":{"subject":"Printer","body":"It jams."}}}'
+  printf '\nPOST %s\n%s\n\n' "$endpoint" "$request"
+  # The key goes through stdin, since other users can read a command's arguments.
+  answer=$(curl -sS --noproxy '*' --max-time 60 "$endpoint" -d "$request" -H @- \
+    -H 'Content-Type: application/json' -H 'Accept: application/json, text/event-stream' <<<"Authorization: Bearer $key")
+  echo "$answer"
+  if [[ $answer != *"$1"* ]]; then
+    cat "$scratch/log" >&2
+    echo "Expected $1." >&2
+    exit 1
+  fi
+}
+
+step "Start a throwaway server and the example, and log in as an ICE admin and as a member of tenant demo"
+go build -buildvcs=false -o "$scratch/helpdesk" ./examples/helpdesk
+start 3 HTTP ice dev --data "$scratch/data" --grpc-listen 127.0.0.1:0 --http-listen 127.0.0.1:0
+ice_url=$url
+start 4 MCP "$scratch/helpdesk" -listen 127.0.0.1:0 -ice "$ice_url"
+export WAID_WEB_URL=${url%/mcp}
 run ice login --env local --tenant ice
 run waid login --env local --tenant demo
 
@@ -73,4 +98,13 @@ run ice tools
 step "The denied tool never left the developer's machine"
 check admin.reset_tenant UNKNOWN_TOOL
 
-step "Stop the server and remove its data"
+step "An agent calls the live tool through ICE"
+printf '\n$ ice key create dev --agent -q\n'
+key=$(ice key create dev --agent -q)
+call '"status":"open"'
+
+step "The installer revokes the grant, and the same call is refused"
+run ice revoke demo/helpdesk --from role:editor
+call 'unknown tool'
+
+step "Stop the servers and remove their data"
