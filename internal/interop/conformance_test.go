@@ -1,9 +1,11 @@
 package interop
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -49,6 +51,11 @@ func startShim(t *testing.T, endpoint, key string) string {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host = target.Scheme, target.Host
 			r.Out.Header.Set("Authorization", "Bearer "+key)
+			// A quick answer makes the shim close the incoming body, and a copy still under way would then cut that answer off.
+			if r.Out.Body != nil {
+				body, _ := io.ReadAll(r.Out.Body)
+				r.Out.Body = io.NopCloser(bytes.NewReader(body))
+			}
 		},
 		ErrorLog: log.New(t.Output(), "shim: ", 0),
 	})
