@@ -2,7 +2,6 @@ package journey
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/ice-develop/ice/internal/devtest"
 )
 
 // TestScripts runs testdata/*.txtar. Each has the project testdata/shop in ./shop, and these commands:
@@ -21,7 +22,7 @@ import (
 //	keep NAME            sets $NAME to the last command's stdout
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	dependOnSources(t)
+	devtest.DependOnSources(t)
 	testscript.Run(t, testscript.Params{
 		Dir:   "testdata",
 		Setup: setUpScript,
@@ -32,24 +33,24 @@ func TestScripts(t *testing.T) {
 type serverKey struct{}
 
 func setUpScript(env *testscript.Env) error {
-	server := newDevServer(env.WorkDir)
+	server := devtest.NewServer(env.WorkDir)
 	env.Values[serverKey{}] = server
-	env.Defer(func() { _ = server.stop(syscall.SIGTERM) })
-	env.Setenv("ICE_HOME", server.home)
-	env.Setenv("PATH", binDir+string(filepath.ListSeparator)+env.Getenv("PATH"))
+	env.Defer(func() { _ = server.Stop(syscall.SIGTERM) })
+	env.Setenv("ICE_HOME", server.Home)
+	env.Setenv("PATH", devtest.BinDir+string(filepath.ListSeparator)+env.Getenv("PATH"))
 	return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS("testdata/shop"))
 }
 
 func dev(ts *testscript.TestScript, _ bool, args []string) {
-	server := ts.Value(serverKey{}).(*devServer)
+	server := ts.Value(serverKey{}).(*devtest.Server)
 	switch strings.Join(args, " ") {
 	case "start":
-		ts.Check(server.start())
-		ts.Setenv("SERVER", server.grpc)
+		ts.Check(server.Start())
+		ts.Setenv("SERVER", server.GRPC)
 	case "stop":
-		ts.Check(server.stop(syscall.SIGTERM))
+		ts.Check(server.Stop(syscall.SIGTERM))
 	case "kill":
-		_ = server.stop(syscall.SIGKILL)
+		_ = server.Stop(syscall.SIGKILL)
 	default:
 		ts.Fatalf("usage: dev start|stop|kill")
 	}
@@ -68,19 +69,22 @@ func keep(ts *testscript.TestScript, _ bool, args []string) {
 
 func TestDemo(t *testing.T) {
 	t.Parallel()
-	dependOnSources(t)
+	devtest.DependOnSources(t)
 	scratch := t.TempDir()
-	demo := exec.CommandContext(t.Context(), filepath.Join(projectRoot, "examples/helpdesk/demo.sh"))
-	demo.Env = environ("BIN="+binDir, "TMPDIR="+scratch)
+	demo := exec.CommandContext(t.Context(), filepath.Join(devtest.ProjectRoot, "examples/helpdesk/demo.sh"))
+	demo.Env = devtest.Environ("BIN="+devtest.BinDir, "TMPDIR="+scratch)
 	output, err := demo.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	rest := string(output)
-	for _, gate := range []string{"NOT_PUBLISHED", "NOT_INSTALLED", "NOT_GRANTED", "LIVE", "UNKNOWN_TOOL"} {
+	for _, shown := range []string{
+		"\nNOT_PUBLISHED: ", "\nNOT_INSTALLED: ", "\nNOT_GRANTED: ", "\nLIVE: ", "\nUNKNOWN_TOOL: ",
+		`"author":"dev"`, "$ ice revoke ", `"error":`, "unknown tool",
+	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, fmt.Sprintf("\n%s: ", gate)); !found {
-			t.Fatalf("the demo does not show %s in its turn:\n%s", gate, output)
+		if _, rest, found = strings.Cut(rest, shown); !found {
+			t.Fatalf("the demo does not show %q in its turn:\n%s", shown, output)
 		}
 	}
 	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {

@@ -17,6 +17,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/ice-develop/ice/internal/devtest"
 )
 
 // A relay passes connections on to a server, and records what the clients send.
@@ -102,23 +104,23 @@ func traces(text string) [][]byte {
 
 func TestDeniedToolsStayOffTheWire(t *testing.T) {
 	t.Parallel()
-	server := startDev(t)
-	wire := startRelay(t, server.grpc)
-	server.run(t, "", "waid", "login", "--env", "local", "--tenant", "demo")
-	key := server.run(t, "", "ice", "key", "create", "dev", "-q")
-	server.run(t, key, "waid", "login", "--env", "local", "--tenant", "demo", "--server", wire.Addr().String(), "--with-key")
+	server := devtest.Start(t)
+	wire := startRelay(t, server.GRPC)
+	server.Run(t, "", "waid", "login", "--env", "local", "--tenant", "demo")
+	key := server.Run(t, "", "ice", "key", "create", "dev", "-q")
+	server.Run(t, key, "waid", "login", "--env", "local", "--tenant", "demo", "--server", wire.Addr().String(), "--with-key")
 
 	exposed := definition("order_lookup", "Finds one order")
 	denied, unlisted := definition("tenant_wipe", "Erases a tenant"), definition("debug_dump", "Prints the heap")
 	project := writeProject(t, []string{denied, exposed, unlisted}, map[string]string{"order_lookup": "exposed", "tenant_wipe": "denied"})
 
 	wire.take()
-	server.run(t, "", "waid", "app", "sync", "--in", project, "--dry-run")
+	server.Run(t, "", "waid", "app", "sync", "--in", project, "--dry-run")
 	if sent := wire.take(); bytes.Contains(sent, []byte("shop")) || bytes.Contains(sent, []byte("HTTP/2")) {
 		t.Errorf("a dry run sent %q", sent)
 	}
 
-	id := server.run(t, "", "waid", "app", "sync", "--in", project, "-q")
+	id := server.Run(t, "", "waid", "app", "sync", "--in", project, "-q")
 	sent := wire.take()
 	if !bytes.Contains(sent, []byte("order_lookup")) || !bytes.Contains(sent, []byte("Finds one order")) {
 		t.Fatalf("the recording lacks the exposed tool, so it proves nothing: %q", sent)
@@ -133,7 +135,7 @@ func TestDeniedToolsStayOffTheWire(t *testing.T) {
 
 	// The digest that does travel cannot depend on the denied tools, as a project without them has the same one.
 	bare := writeProject(t, []string{exposed}, map[string]string{"order_lookup": "exposed"})
-	if again := server.run(t, "", "waid", "app", "sync", "--in", bare, "-q"); again != id {
+	if again := server.Run(t, "", "waid", "app", "sync", "--in", bare, "-q"); again != id {
 		t.Errorf("without the denied tools the candidate is %s, and with them %s", again, id)
 	}
 	if bytes.Contains(wire.take(), []byte("order_lookup")) {
@@ -149,15 +151,15 @@ func TestListsFollowEveryPage(t *testing.T) {
 		name := fmt.Sprintf("tool_%04d", i)
 		want, definitions, states[name] = append(want, name), append(definitions, definition(name, "One of many")), "exposed"
 	}
-	server := startDev(t)
-	server.run(t, "", "ice", "login", "--env", "local", "--tenant", "ice")
-	server.run(t, "", "ice", "login", "--env", "local", "--tenant", "demo")
-	id := server.run(t, "", "waid", "app", "sync", "--in", writeProject(t, definitions, states), "-q")
-	server.run(t, "", "ice", "publish", id)
-	server.run(t, "", "ice", "install", "demo/shop@1")
-	server.run(t, "", "ice", "grant", "demo/shop@1", "--to", "member:dev", "--all-tools")
+	server := devtest.Start(t)
+	server.Run(t, "", "ice", "login", "--env", "local", "--tenant", "ice")
+	server.Run(t, "", "ice", "login", "--env", "local", "--tenant", "demo")
+	id := server.Run(t, "", "waid", "app", "sync", "--in", writeProject(t, definitions, states), "-q")
+	server.Run(t, "", "ice", "publish", id)
+	server.Run(t, "", "ice", "install", "demo/shop@1")
+	server.Run(t, "", "ice", "grant", "demo/shop@1", "--to", "member:dev", "--all-tools")
 
-	if diff := cmp.Diff(want, strings.Fields(server.run(t, "", "ice", "tools", "-q"))); diff != "" {
+	if diff := cmp.Diff(want, strings.Fields(server.Run(t, "", "ice", "tools", "-q"))); diff != "" {
 		t.Errorf("ice tools -q (-want +got):\n%s", diff)
 	}
 	for _, args := range [][]string{{"candidate", "catalog", id}, {"app", "show", "demo/shop@1", "--json"}, {"grants", "--json"}} {
@@ -165,7 +167,7 @@ func TestListsFollowEveryPage(t *testing.T) {
 			Tools, Approvals []struct{ Name, Tool string }
 			NextPageToken    string
 		}
-		check(t, json.Unmarshal([]byte(server.run(t, "", "ice", args...)), &printed))
+		check(t, json.Unmarshal([]byte(server.Run(t, "", "ice", args...)), &printed))
 		var got []string
 		for _, item := range slices.Concat(printed.Tools, printed.Approvals) {
 			got = append(got, item.Name+item.Tool)
