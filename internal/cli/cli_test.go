@@ -19,6 +19,8 @@ import (
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"pgregory.net/rapid"
+
+	"github.com/ice-develop/ice/internal/visible"
 )
 
 func tempHome(t *testing.T) *Home {
@@ -142,8 +144,8 @@ func TestVisible(t *testing.T) {
 		"\u3164\ufe01\U000e0041":   `\u3164\ufe01\U000e0041`,
 		"\x9b":                     "\ufffd",
 	} {
-		if got := visible(text); got != want {
-			t.Errorf("visible(%q) = %q, want %q", text, got, want)
+		if got := visible.Text(text); got != want {
+			t.Errorf("visible.Text(%q) = %q, want %q", text, got, want)
 		}
 	}
 }
@@ -152,7 +154,7 @@ func TestVisibleJSONKeepsTheValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text")
 		document, _ := json.Marshal(text)
-		safe := visibleJSON(string(document))
+		safe := visible.JSON(string(document))
 		var got string
 		if err := json.Unmarshal([]byte(safe), &got); err != nil || got != text || strings.ContainsFunc(safe, isHidden) {
 			t.Fatalf("%q became %q (%v)", text, safe, err)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/visible"
 )
 
 const completionTimeout = 2 * time.Second
@@ -50,7 +51,7 @@ func (c Completer) complete(cmd *cobra.Command, args []string, typed string) ([]
 }
 
 // isPlainWord keeps other people's names from being expanded by a shell's completion script.
-func isPlainWord(word string) bool { return names.Quote(word) == word && visible(word) == word }
+func isPlainWord(word string) bool { return names.Quote(word) == word && visible.Text(word) == word }
 
 func storedPlaces(field func(place) string) Completer {
 	return Completer{List: func(context.Context, *Call, []string) []string {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ice-develop/ice/internal/refusal"
+	"github.com/ice-develop/ice/internal/visible"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -73,7 +74,7 @@ func report(stderr io.Writer, program string, err error) {
 		lines = append(lines, faultLines(faults)...)
 	}
 	for i, line := range lines {
-		lines[i] = visible(line)
+		lines[i] = visible.Text(line)
 	}
 	_, _ = fmt.Fprintf(stderr, "%s: %s\n", program, strings.Join(lines, "\n  "))
 }

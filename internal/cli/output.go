@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/ice-develop/ice/internal/visible"
 )
 
 // Output prints a verb's answer, made safe for a terminal. A verb states its answer in every form:
@@ -46,7 +48,7 @@ func (o *Output) Result(response proto.Message, identifiers ...string) {
 func (o *Output) Results(responses []proto.Message, identifiers ...string) {
 	if o.quiet {
 		for _, identifier := range identifiers {
-			o.line(visible(identifier))
+			o.line(visible.Text(identifier))
 		}
 	}
 	if o.json {
@@ -72,12 +74,12 @@ func asJSON(responses []proto.Message) (string, error) {
 }
 
 // Document prints JSON whatever the flags. Its only white space must be spaces and line feeds.
-func (o *Output) Document(document string) { o.line(visibleJSON(document)) }
+func (o *Output) Document(document string) { o.line(visible.JSON(document)) }
 
 // Sayf prints one line.
 func (o *Output) Sayf(format string, args ...any) {
 	if o.forPeople() {
-		o.line(visible(fmt.Sprintf(format, args...)))
+		o.line(visible.Text(fmt.Sprintf(format, args...)))
 	}
 }
 
@@ -93,7 +95,7 @@ func (o *Output) Warnf(format string, args ...any) {
 // Promptf prints one line on stderr whatever the flags, ahead of a question.
 func (o *Output) Promptf(format string, args ...any) {
 	o.err = cmp.Or(o.err, o.stdout.Flush())
-	_, _ = fmt.Fprintln(o.stderr, visible(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(o.stderr, visible.Text(fmt.Sprintf(format, args...)))
 }
 
 // Suggest prints the next step.
@@ -128,7 +130,7 @@ func (o *Output) columns(rows [][]string) {
 	var aligned strings.Builder
 	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		_, _ = fmt.Fprintln(table, strings.Join(Map(row, visible), "\t"))
+		_, _ = fmt.Fprintln(table, strings.Join(Map(row, visible.Text), "\t"))
 	}
 	_ = table.Flush()
 	for line := range strings.Lines(aligned.String()) {

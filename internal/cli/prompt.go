@@ -12,6 +12,8 @@ import (
 	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/ice-develop/ice/internal/visible"
 )
 
 const maxKeyInput = 4 << 10
@@ -23,7 +25,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // Confirm asks a question, to which anything but yes means no.
 func (c *Call) Confirm(ctx context.Context, question string) bool {
-	_, _ = fmt.Fprintf(c.stderr, "%s [y/N] ", visible(question))
+	_, _ = fmt.Fprintf(c.stderr, "%s [y/N] ", visible.Text(question))
 	line, err := await(ctx, func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
 	return err == nil && (strings.EqualFold(line, "y") || strings.EqualFold(line, "yes"))
 }

@@ -1,4 +1,5 @@
-package cli
+// Package visible shows the characters that would act on a terminal, or hide from a reader.
+package visible
 
 import (
 	"fmt"
@@ -8,20 +9,20 @@ import (
 	"unicode/utf16"
 )
 
-// isHidden reports whether a terminal would obey r, or show nothing for it.
-func isHidden(r rune) bool {
+// IsHidden reports whether a terminal would obey r, or show nothing for it.
+func IsHidden(r rune) bool {
 	return !unicode.IsPrint(r) ||
 		r > unicode.MaxASCII && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-// visible makes one line of text safe for a terminal.
-func visible(text string) string {
+// Text makes one line of text safe for a terminal.
+func Text(text string) string {
 	return escapeHidden(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
 }
 
-// visibleJSON does the same for a JSON document, and keeps its value: apart from white space,
+// JSON does the same for a JSON document, and keeps its value: apart from white space,
 // a hidden character can only be inside a string.
-func visibleJSON(document string) string {
+func JSON(document string) string {
 	return escapeHidden(document, func(r rune) string {
 		if r == '\n' {
 			return "\n"
@@ -37,7 +38,7 @@ func escapeHidden(text string, escape func(rune) string) string {
 	var safe strings.Builder
 	safe.Grow(len(text))
 	for _, r := range text {
-		if isHidden(r) {
+		if IsHidden(r) {
 			safe.WriteString(escape(r))
 		} else {
 			safe.WriteRune(r)
