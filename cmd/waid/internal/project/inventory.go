@@ -56,6 +56,14 @@ func ReadInventory(dir string) (*Inventory, error) {
 	return inventory, nil
 }
 
+func (v *Inventory) byName() map[string][]Tool {
+	byName := make(map[string][]Tool, len(v.Tools))
+	for _, tool := range v.Tools {
+		byName[tool.Name] = append(byName[tool.Name], tool)
+	}
+	return byName
+}
+
 // misspells reports whether key differs from want, but only in case or padding.
 func misspells(key, want string) bool {
 	return key != want && strings.EqualFold(strings.TrimSpace(key), want)

@@ -29,6 +29,8 @@ type Entry struct {
 	Name  string
 	State icev1.ToolState
 	Role  icev1.Role
+	// Reviewed is the digest of the definition that a review exposed, if one did.
+	Reviewed string
 	// Raw is the entry as written, with the fields that ICE does not know.
 	Raw jsontext.Value
 }
@@ -65,7 +67,7 @@ func readLedger(dir string) (*Ledger, *ledgerFaults, error) {
 }
 
 func parseEntry(raw jsontext.Value, members exactjson.Object) (Entry, []string) {
-	entry := Entry{Name: strings.TrimSpace(members.Text("name")), Role: icev1.Role_ROLE_EDITOR, Raw: raw}
+	entry := Entry{Name: strings.TrimSpace(members.Text("name")), Role: icev1.Role_ROLE_EDITOR, Reviewed: reviewedDigest(members), Raw: raw}
 	if raw.Kind() != '{' {
 		return entry, []string{`write it as {"name": ..., "state": ...}`}
 	}

@@ -26,6 +26,8 @@ type Submission struct {
 	URLSource string
 	// Withheld counts the inventory's tools that are not in the request.
 	Withheld int
+	// Changed and Unreviewed are the exposed tools that differ from their last review, or had none.
+	Changed, Unreviewed []string
 }
 
 // Load joins the inventory with the ledger, and finds the app's name, URL and commit.
@@ -43,7 +45,7 @@ func Load(o Options) (*Submission, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools, err := curate(o.Dir, inventory)
+	tools, doubted, err := curate(o.Dir, inventory)
 	if err != nil {
 		return nil, err
 	}
@@ -61,19 +63,17 @@ func Load(o Options) (*Submission, error) {
 		},
 		URLSource: url.source,
 		Withheld:  len(inventory.Tools) - len(tools),
+		Changed:   doubted[Changed], Unreviewed: doubted[Unreviewed],
 	}, nil
 }
 
-// curate returns the exposed tools in the ledger's order, or else every fault of the ledger.
-func curate(dir string, inventory *Inventory) ([]*icev1.CuratedTool, error) {
+// curate returns the exposed tools in the ledger's order and their names by doubt, or else every fault of the ledger.
+func curate(dir string, inventory *Inventory) ([]*icev1.CuratedTool, map[Doubt][]string, error) {
 	ledger, faults, err := readLedger(dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	byName := make(map[string][]Tool, len(inventory.Tools))
-	for _, tool := range inventory.Tools {
-		byName[tool.Name] = append(byName[tool.Name], tool)
-	}
+	byName, doubted := inventory.byName(), map[Doubt][]string{}
 	var exposed []*icev1.CuratedTool
 	for i, entry := range ledger.Entries {
 		if entry.State != icev1.ToolState_TOOL_STATE_EXPOSED || entry.Name == "" {
@@ -84,15 +84,17 @@ func curate(dir string, inventory *Inventory) ([]*icev1.CuratedTool, error) {
 			faults.add(i, entry, "it is exposed, but tools.json has no such tool: mend the name, or deny it")
 		case 1:
 			exposed = append(exposed, &icev1.CuratedTool{Definition: string(found[0].Definition), State: entry.State, Role: entry.Role})
+			doubt := entry.doubt(found[0])
+			doubted[doubt] = append(doubted[doubt], entry.Name)
 		default:
 			faults.add(i, entry, fmt.Sprintf("tools.json defines it %d times: keep one", len(found)))
 		}
 	}
 	if err := faults.err(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(exposed) == 0 {
-		return nil, fmt.Errorf(`%s: nothing is exposed: set "state" to "exposed" for each tool that you have reviewed`, faults.path)
+		return nil, nil, fmt.Errorf("%s: nothing is exposed: choose the tools with `waid app review` or `waid service review`", faults.path)
 	}
-	return exposed, nil
+	return exposed, doubted, nil
 }

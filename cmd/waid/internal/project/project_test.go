@@ -94,7 +94,7 @@ func TestRequestHoldsOnlyExposedTools(t *testing.T) {
 	o.Release = "2026.1"
 	got := load(t, o)
 	got.Request.GitCommit = "" // the temporary directory may lie in a repository
-	same(t, got, &Submission{Withheld: 2, URLSource: "WAID_WEB_URL in .env", Request: &icev1.SyncRequest{
+	same(t, got, &Submission{Withheld: 2, Unreviewed: []string{"get", "put"}, URLSource: "WAID_WEB_URL in .env", Request: &icev1.SyncRequest{
 		Name: "shop", Kind: app, Url: "https://shop.example.com/mcp", Release: "2026.1",
 		Tools: []*icev1.CuratedTool{
 			{Definition: getTool, State: icev1.ToolState_TOOL_STATE_EXPOSED, Role: icev1.Role_ROLE_VIEWER},
