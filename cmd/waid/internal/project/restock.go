@@ -120,11 +120,15 @@ func (l *Ledger) denyUnlisted(tools []Tool) (denied []string) {
 	for _, tool := range tools {
 		if name := strings.TrimSpace(tool.Name); !listed[name] {
 			listed[name], denied = true, append(denied, name)
-			raw := fmt.Appendf(nil, `{"name": %s, "state": "denied"}`, []byte(exactjson.Quote(name)))
-			l.Entries = append(l.Entries, Entry{Name: name, State: icev1.ToolState_TOOL_STATE_DENIED, Role: icev1.Role_ROLE_EDITOR, Raw: raw})
+			l.Entries = append(l.Entries, deniedEntry(name))
 		}
 	}
 	return denied
+}
+
+func deniedEntry(name string) Entry {
+	raw := fmt.Appendf(nil, `{"name": %s, "state": "denied"}`, []byte(exactjson.Quote(name)))
+	return Entry{Name: name, State: icev1.ToolState_TOOL_STATE_DENIED, Role: icev1.Role_ROLE_EDITOR, Raw: raw}
 }
 
 // indented changes white space only, for readable diffs. It leaves alone a definition that is too deep or too large to sync.

@@ -20,9 +20,7 @@ const (
 	maxSettingsFile = 4 << 20
 )
 
-// readText returns a file without its byte-order mark, as UTF-8 with LF line ends.
-// Bad UTF-8 is kept, as replacing it would change a definition unseen.
-func readText(path string, limit int64) ([]byte, error) {
+func readBytes(path string, limit int64) ([]byte, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return nil, err
@@ -33,10 +31,21 @@ func readText(path string, limit int64) ([]byte, error) {
 	case info.Size() > limit:
 		return nil, fmt.Errorf("%s: its %d bytes are past the limit of %d MiB", path, info.Size(), limit>>20)
 	}
-	text, err := os.ReadFile(path)
+	return os.ReadFile(path)
+}
+
+// readText is readBytes and then decodeText.
+func readText(path string, limit int64) ([]byte, error) {
+	stored, err := readBytes(path, limit)
 	if err != nil {
 		return nil, err
 	}
+	return decodeText(path, stored)
+}
+
+// decodeText returns a file without its byte-order mark, as UTF-8 with LF line ends.
+// Bad UTF-8 is kept, as replacing it would change a definition unseen.
+func decodeText(path string, text []byte) (_ []byte, err error) {
 	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
