@@ -63,7 +63,7 @@ func (l *list) search(query string) {
 			byText = append(byText, t)
 		}
 	}
-	l.query, l.shown, l.cursor = query, append(byName, byText...), 0
+	l.query, l.shown, l.cursor = query, slices.Concat(byName, byText), 0
 	if query == "" {
 		l.cursor = max(0, slices.Index(l.shown, before))
 	}
