@@ -17,6 +17,8 @@ linters:
     - unparam
     - usetesting
   settings:
+    staticcheck:
+      dot-import-whitelist: [github.com/ice-develop/ice/internal/icetest]
     # Imports run cmd -> server -> storage -> migrations. Tests may reach further,
     # since they run against a real server and database.
     depguard:
@@ -58,6 +60,9 @@ linters:
     presets:
       - comments
       - std-error-handling
+    rules:
+      # Tests read better with the harness's words unqualified.
+      - { path: _test\.go, linters: [revive], text: dot-imports }
 
 formatters:
   enable:

@@ -139,6 +139,8 @@ CREATE TABLE candidates (
     catalog_digest word NOT NULL,
     catalog_size   bigint NOT NULL,
     tool_count     integer NOT NULL,
+    high_findings  integer NOT NULL,
+    note_findings  integer NOT NULL,
     -- All that deciding needs of the catalog, in name order.
     tool_names     text[] NOT NULL,
     tool_roles     text[] NOT NULL,
@@ -179,6 +181,28 @@ CREATE TABLE audiences (
     FOREIGN KEY (mode, app, number) REFERENCES versions
 );
 CREATE INDEX audiences_by_tenant ON audiences (tenant, mode, app);
+
+-- The emergency stops count under the revision of tenant ice too. The tool '' is the whole app.
+CREATE TABLE suspensions (
+    mode     mode NOT NULL,
+    app      word NOT NULL REFERENCES apps,
+    tool     word NOT NULL,
+    reason   text NOT NULL,
+    ended    boolean NOT NULL,
+    revision bigint NOT NULL,
+    PRIMARY KEY (mode, app, tool)
+);
+CREATE INDEX suspensions_by_revision ON suspensions (revision);
+
+-- The tombstones of destroyed catalogs.
+CREATE TABLE purges (
+    owner          word NOT NULL REFERENCES tenants,
+    catalog_digest word NOT NULL,
+    reason         text NOT NULL,
+    revision       bigint NOT NULL,
+    PRIMARY KEY (owner, catalog_digest)
+);
+CREATE INDEX purges_by_revision ON purges (revision);
 
 -- Installations and grants
 
@@ -291,6 +315,8 @@ CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON groups FOR EACH ROW EXECUTE FUNC
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON memberships FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON keys FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON versions FOR EACH ROW EXECUTE FUNCTION stamp_revision();
+CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON suspensions FOR EACH ROW EXECUTE FUNCTION stamp_revision();
+CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON purges FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON installations FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON approvals FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 
@@ -310,6 +336,8 @@ ALTER TABLE apps ENABLE ROW LEVEL SECURITY;
 ALTER TABLE candidates ENABLE ROW LEVEL SECURITY;
 ALTER TABLE versions ENABLE ROW LEVEL SECURITY;
 ALTER TABLE audiences ENABLE ROW LEVEL SECURITY;
+ALTER TABLE suspensions ENABLE ROW LEVEL SECURITY;
+ALTER TABLE purges ENABLE ROW LEVEL SECURITY;
 ALTER TABLE installations ENABLE ROW LEVEL SECURITY;
 ALTER TABLE approvals ENABLE ROW LEVEL SECURITY;
 ALTER TABLE signing_keys ENABLE ROW LEVEL SECURITY;
@@ -327,6 +355,8 @@ CREATE POLICY own ON apps USING (owner = current_tenant());
 CREATE POLICY own ON candidates USING (owner = current_tenant());
 CREATE POLICY own ON versions USING (current_tenant() = 'ice');
 CREATE POLICY own ON audiences USING (current_tenant() = 'ice');
+CREATE POLICY own ON suspensions USING (current_tenant() = 'ice');
+CREATE POLICY own ON purges USING (current_tenant() = 'ice');
 CREATE POLICY own ON installations USING (tenant = current_tenant());
 CREATE POLICY own ON approvals USING (tenant = current_tenant());
 CREATE POLICY own ON signing_keys USING (current_tenant() = 'ice');

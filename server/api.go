@@ -61,6 +61,8 @@ func newAPI(config Config, p *parts) (*api, error) {
 	icev1.RegisterVersionServiceServer(guarded, registry.Versions{Catalogs: p.catalogs})
 	icev1.RegisterInstallationServiceServer(guarded, registry.Installations{})
 	icev1.RegisterGrantServiceServer(guarded, registry.Grants{})
+	icev1.RegisterReviewServiceServer(guarded, registry.Review{Catalogs: p.catalogs})
+	icev1.RegisterEmergencyServiceServer(guarded, registry.Emergency{Catalogs: p.catalogs, Forget: p.forgetPurged})
 	icev1.RegisterAccessServiceServer(guarded, registry.Access{})
 	return a, guarded.err
 }

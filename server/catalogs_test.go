@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,23 +59,14 @@ func TestDefinitionComesBackEqual(t *testing.T) {
 	expectRoundTrip(t, newScene(t).acme, App("odd", tool))
 }
 
-// ICE_TEST_CATALOGS names a folder of tools/list results saved from real servers.
 func TestRealCatalogsComeBackEqual(t *testing.T) {
-	dir := os.Getenv("ICE_TEST_CATALOGS")
-	if dir == "" {
-		t.Skip("ICE_TEST_CATALOGS is not set")
-	}
+	dir := CatalogDir(t)
 	s, files := newScene(t), Must(filepath.Glob(filepath.Join(dir, "*.json")))(t)
 	expect(t, "there are catalogs", len(files) > 0, true)
 	broken := []string{"docker-buildkite-noschema.json", "docker-vectra.json", "mcpm-any-chat.json", "mcpm-xero.json"}
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
-			var list struct{ Tools []json.RawMessage }
-			Must(0, json.Unmarshal(Must(os.ReadFile(file))(t), &list))(t)
-			app := App("real")
-			for _, definition := range list.Tools {
-				app.Tools = append(app.Tools, &icev1.CuratedTool{Definition: string(definition), State: icev1.ToolState_TOOL_STATE_EXPOSED})
-			}
+			app := App("real", ReadCatalog(t, file)...)
 			if slices.Contains(broken, filepath.Base(file)) {
 				Refused(s.acme.Sync(t.Context(), app))(t, refusal.BadCatalog)
 			} else {

@@ -15,6 +15,8 @@ type model struct {
 	members   map[string]*modelMember
 	groups    map[string]bool
 	approvals []*modelApproval
+	// suspended is by tool; "" is the app.
+	suspended map[string]bool
 }
 
 type modelVersion struct {
@@ -115,6 +117,8 @@ func (m *model) gate(member, name string) string {
 		return "WITHDRAWN"
 	case !known:
 		return "UNKNOWN_TOOL"
+	case m.suspended[""] || m.suspended[name]:
+		return "SUSPENDED"
 	case !m.members[member].mcp:
 		return "MCP_ACCESS_REVOKED"
 	case !some:

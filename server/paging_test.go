@@ -50,6 +50,8 @@ func TestEveryListPages(t *testing.T) {
 	for i := range 3 {
 		s.acme.Release(s.root, App("shop", Tool("get", Viewer, fmt.Sprint(i))))
 		s.acme.Adopt(s.acme.Release(s.root, App(fmt.Sprint("shop-", i), shopApp().Tools...)), "role:admin", "group:b")
+		s.acme.Release(s.root, App(fmt.Sprint("shop-", i), Tool("get", Viewer, "An upgrade.")))
+		s.Agent(s.acme.AgentKey(""), "acme/prod", "2025-06-18").Call("nothing", "{}")
 	}
 	for _, method := range allMethods() {
 		if !strings.HasPrefix(string(method.Name()), "List") {

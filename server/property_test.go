@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -132,6 +133,31 @@ func (r *run) doRevoke() {
 	}
 }
 
+func (r *run) doGrantAgain() {
+	request := &icev1.GrantAgainRequest{App: shop, Version: int32(pick(r, []int{r.recent(), max(1, r.installed)}))}
+	if _, err := r.buyer.GrantAgain(r.t.Context(), request); r.did(request, err, r.usable(int(request.Version)) && r.installed != 0) {
+		for _, a := range slices.Clone(r.approvals) {
+			if tool, there := r.versions[request.Version-1].tools[a.name]; there && (a.until == 0 || r.hour < a.until) {
+				r.grant(a.subject, a.name, tool, a.until)
+			}
+		}
+	}
+}
+
+// doSuspend turns to the app or to tool a, which every version has.
+func (r *run) doSuspend() {
+	name, on := pick(r, []string{"", "a"}), r.oneIn(4)
+	var err error
+	if on {
+		_, err = r.root.Suspend(r.t.Context(), &icev1.SuspendRequest{App: shop, Tools: strings.Fields(name)})
+	} else {
+		_, err = r.root.Resume(r.t.Context(), &icev1.ResumeRequest{App: shop, Tools: strings.Fields(name)})
+	}
+	if r.did(fmt.Sprint("suspended ", name, on), err, len(r.versions) > 0) {
+		r.suspended[name] = on
+	}
+}
+
 func (r *run) doMember() {
 	ctx, name, role := r.t.Context(), pick(r, memberNames), pick(r, roles)
 	switch member := r.members[name]; {
@@ -224,12 +250,12 @@ func TestRandomOperationsAgreeWithTheModel(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := &run{scene: newScene(t), t: t, random: rand.New(rand.NewPCG(seed, 0))}
-			r.model = &model{members: map[string]*modelMember{"admin": {role: Admin, mcp: true}}, groups: map[string]bool{}}
+			r.model = &model{members: map[string]*modelMember{"admin": {role: Admin, mcp: true}}, groups: map[string]bool{}, suspended: map[string]bool{}}
 			r.buyerKey = r.Tenant("buyer")
 			r.doWait()
 			operations := slices.Concat(
 				slices.Repeat([]func(){r.doGrant}, 10), slices.Repeat([]func(){r.doInstall, r.doMember, r.doGroup}, 4),
-				slices.Repeat([]func(){r.doPublish, r.doRevoke}, 3), []func(){r.doWait, r.doWait, r.doWithdraw, r.doUninstall})
+				slices.Repeat([]func(){r.doPublish, r.doRevoke, r.doSuspend}, 3), []func(){r.doGrantAgain, r.doWait, r.doWait, r.doWithdraw, r.doUninstall})
 
 			// One replica makes the changes, one catches up over many at a time, and one starts from nothing.
 			lagging, seen := r.AddReplica(), map[string]bool{}
@@ -242,7 +268,7 @@ func TestRandomOperationsAgreeWithTheModel(t *testing.T) {
 				}
 			}
 			r.compare(r.AddReplica(), seen)
-			if len(seen) != 10 {
+			if len(seen) != len(icev1.Values[icev1.Gate]()) {
 				t.Errorf("the run met only these gates: %v", slices.Sorted(maps.Keys(seen)))
 			}
 		})

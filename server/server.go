@@ -94,7 +94,7 @@ func Serve(ctx context.Context, config Config) error {
 	patience := config.Limits.CallTimeout + 10*time.Second
 	group.Go(func() error { return api.serve(config.GRPC) })
 	group.Go(func() error { return serveWeb(web, config.HTTP) })
-	group.Go(func() error { return sweep(ctx, config) })
+	group.Go(func() error { return p.keepHouse(ctx, config) })
 	group.Go(func() error { return drain(ctx, patience, api.stop) })
 	group.Go(func() error { return drain(ctx, patience, func(ctx context.Context) { stopWeb(ctx, web) }) })
 	return group.Wait()

@@ -20,12 +20,16 @@ type faultyBlobs struct {
 	blob.Store
 	puts                 atomic.Int32
 	fail, storeOnFailure atomic.Bool
+	beforePut            func()
 }
 
 func (f *faultyBlobs) install(config *server.Config) { f.Store, config.Blobs = config.Blobs, f }
 
 func (f *faultyBlobs) Put(ctx context.Context, key string, data []byte) (err error) {
 	f.puts.Add(1)
+	if f.beforePut != nil {
+		f.beforePut()
+	}
 	if !f.fail.Load() || f.storeOnFailure.Load() {
 		err = f.Store.Put(ctx, key, data)
 	}

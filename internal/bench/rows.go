@@ -21,6 +21,7 @@ func allRows(listed, largest template) []row {
 		{name: "MCP tools/call", sides: callSides},
 		toolsListRow(listed),
 		{name: "publish", sides: publishSides},
+		diffRow(largest),
 		syncRow(generate(1)),
 		syncRow(generate(100)),
 		syncRow(largest),

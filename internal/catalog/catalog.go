@@ -40,6 +40,8 @@ type Catalog struct {
 	Tools  []Tool
 	Blob   []byte
 	Digest string
+	// Findings are set by Validate only, in the order in which the tools came.
+	Findings []*icev1.Finding
 }
 
 // Find returns nil for an unknown name.

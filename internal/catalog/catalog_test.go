@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -69,7 +68,7 @@ func TestGoldenVectors(t *testing.T) {
 
 func TestOpenReadsWhatWasSealedAndNothingElse(t *testing.T) {
 	c := valid(t, `{"name":"b",`+anyInput+`}`, `{"name":"a",`+anyInput+`}`)
-	if opened, err := Open(c.Blob, c.Digest); err != nil || !reflect.DeepEqual(opened, c) {
+	if opened, err := Open(c.Blob, c.Digest); err != nil || !slices.Equal(opened.Tools, c.Tools) {
 		t.Errorf("got %v, %v", opened, err)
 	}
 	if _, err := Open([]byte(strings.Replace(string(c.Blob), "editor", "viewer", 1)), c.Digest); err == nil {
@@ -164,6 +163,22 @@ func TestURLRules(t *testing.T) {
 		}
 		if got := (allowed{check(icev1.Mode_MODE_DEVELOPMENT), check(icev1.Mode_MODE_PRODUCTION)}); got != want || check(icev1.Mode_MODE_STAGING) != want.production {
 			t.Errorf("%s: got %+v, want %+v", url, got, want)
+		}
+	}
+}
+
+func TestACredentialIsRefusedAndNeverRepeated(t *testing.T) {
+	secret := "gh" + "p_" + strings.Repeat("Q7K2M5", 6)
+	for _, definition := range []string{
+		`{"name":"a","inputSchema":{"type":"object","pattern":"(SECRET"}}`,
+		`{"name":"a","inputSchema":{"type":"object","properties":{"SECRET":{}}}}`,
+		`{"name":"SECRET",` + anyInput + `}`,
+		`{"name":"a","SECRET":1,"SECRET":2}`,
+	} {
+		_, err := Validate(exposed(strings.ReplaceAll(definition, "SECRET", secret)))
+		detail, _ := refusal.DetailOf[*icev1.CatalogFaults](err)
+		if err == nil || strings.Contains(fmt.Sprint(err, detail), "Q7K2M5") {
+			t.Errorf("%s: got %v %v", definition, err, detail)
 		}
 	}
 }

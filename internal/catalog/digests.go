@@ -50,7 +50,7 @@ func (t Tool) Consent(url string) Consent {
 // Consents are in the order of the tools.
 func (c *Catalog) Consents(url string) []Consent {
 	consents := make([]Consent, len(c.Tools))
-	inParallel(len(consents), func(i int) { consents[i] = c.Tools[i].Consent(url) })
+	InParallel(len(consents), func(i int) { consents[i] = c.Tools[i].Consent(url) })
 	return consents
 }
 

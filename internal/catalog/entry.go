@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ice-develop/ice/internal/catalog/findings"
 	"github.com/ice-develop/ice/internal/catalog/schema"
 	"github.com/ice-develop/ice/internal/exactjson"
 	"github.com/ice-develop/ice/internal/names"
@@ -17,13 +18,14 @@ import (
 type entry struct {
 	Tool
 	// label names the tool in faults, even if it has no name.
-	label  string
-	faults []*icev1.CatalogFault
+	label    string
+	faults   []*icev1.CatalogFault
+	findings []*icev1.Finding
 }
 
 func (e *entry) read(curated *icev1.CuratedTool, index int, thorough bool) {
 	definition, problem := e.decode([]byte(curated.GetDefinition()))
-	e.label = cmp.Or(names.Cut(e.Name, MaxNameLength+1), fmt.Sprintf("tool #%d", index+1))
+	e.label = cmp.Or(names.Cut(findings.Redact(e.Name), MaxNameLength+1), fmt.Sprintf("tool #%d", index+1))
 	if curated.GetState() != icev1.ToolState_TOOL_STATE_EXPOSED {
 		e.fault("", "the tool is not exposed, and only exposed tools may be sent")
 	}
@@ -34,9 +36,18 @@ func (e *entry) read(curated *icev1.CuratedTool, index int, thorough bool) {
 		e.fault(problem.Pointer, problem.Message)
 		return
 	}
+	before := len(e.faults)
+	// Other faults quote the definition, so none is looked for beside a credential.
+	for _, leak := range findings.Credentials(e.Definition, definition) {
+		e.fault(leak.Pointer, leak.Message)
+	}
+	if len(e.faults) > before {
+		return
+	}
 	e.checkMembers(definition)
 	if thorough {
 		e.checkSchemas(definition)
+		e.findings = findings.Of(e.Name, e.Definition, definition)
 	}
 }
 
@@ -111,6 +122,6 @@ func (e *entry) checkSchemas(definition map[string]any) {
 
 func (e *entry) fault(pointer, message string) {
 	e.faults = append(e.faults, &icev1.CatalogFault{
-		Tool: e.label, Pointer: names.Cut(pointer, maxFaultText), Message: names.Cut(message, maxFaultText),
+		Tool: e.label, Pointer: names.Cut(findings.Redact(pointer), maxFaultText), Message: names.Cut(message, maxFaultText),
 	})
 }

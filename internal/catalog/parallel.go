@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 )
 
-// inParallel runs do(0) to do(n-1) on every core. A panic reaches the caller, who may recover.
-func inParallel(n int, do func(i int)) {
+// InParallel runs do(0) to do(n-1) on every core. A panic reaches the caller, who may recover.
+func InParallel(n int, do func(i int)) {
 	const perWorker = 8
 	var next atomic.Int64
 	var panicked atomic.Pointer[any]

@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ice-develop/ice/internal/catalog/findings"
+	"github.com/ice-develop/ice/internal/exactjson"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
 // realTools reads a tools/list result saved from a real server, from the folder that ICE_TEST_CATALOGS names.
@@ -78,5 +82,25 @@ func BenchmarkValidate(b *testing.B) {
 	definitions := realTools(b, "lark-en")
 	for b.Loop() {
 		valid(b, definitions...).Consents("https://app.example.com/mcp")
+	}
+}
+
+func TestNoRealToolHasAHighFinding(t *testing.T) {
+	realTools(t, "memory")
+	files, _ := filepath.Glob(filepath.Join(os.Getenv("ICE_TEST_CATALOGS"), "*.json"))
+	notes := 0
+	for _, file := range files {
+		for _, text := range realTools(t, strings.TrimSuffix(filepath.Base(file), ".json")) {
+			canonical, value, _ := exactjson.Canonical([]byte(text))
+			definition := value.(map[string]any)
+			for _, finding := range append(findings.Credentials(canonical, definition), findings.Of("", canonical, definition)...) {
+				if notes++; finding.Severity != icev1.Severity_SEVERITY_NOTE {
+					t.Errorf("%s, %s: %v", filepath.Base(file), definition["name"], finding)
+				}
+			}
+		}
+	}
+	if notes < 20 {
+		t.Errorf("only %d notes, though one catalog alone has zero-width characters in about 20 tools", notes)
 	}
 }

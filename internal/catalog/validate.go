@@ -25,7 +25,7 @@ func build(curated []*icev1.CuratedTool, thorough bool) (*Catalog, error) {
 		return nil, refuse([]*icev1.CatalogFault{{Message: problem}}, 1)
 	}
 	entries := make([]entry, len(curated))
-	inParallel(len(entries), func(i int) { entries[i].read(curated[i], i, thorough) })
+	InParallel(len(entries), func(i int) { entries[i].read(curated[i], i, thorough) })
 
 	var faults []*icev1.CatalogFault
 	total, tools, portableNames := 0, make([]Tool, len(entries)), make(map[string]string, len(entries))
@@ -42,7 +42,11 @@ func build(curated []*icev1.CuratedTool, thorough bool) (*Catalog, error) {
 	if total > 0 {
 		return nil, refuse(faults, total)
 	}
-	return seal(tools), nil
+	c := seal(tools)
+	for i := range entries {
+		c.Findings = append(c.Findings, entries[i].findings...)
+	}
+	return c, nil
 }
 
 func checkTotals(curated []*icev1.CuratedTool) string {

@@ -32,6 +32,8 @@ type API struct {
 	icev1.MemberServiceClient
 	icev1.SessionServiceClient
 	icev1.SigningServiceClient
+	icev1.ReviewServiceClient
+	icev1.EmergencyServiceClient
 	icev1.TenantServiceClient
 	icev1.VersionServiceClient
 }
@@ -48,6 +50,8 @@ func newAPI(l *link) API {
 		icev1.NewMemberServiceClient(l),
 		icev1.NewSessionServiceClient(l),
 		icev1.NewSigningServiceClient(l),
+		icev1.NewReviewServiceClient(l),
+		icev1.NewEmergencyServiceClient(l),
 		icev1.NewTenantServiceClient(l),
 		icev1.NewVersionServiceClient(l),
 	}

@@ -156,7 +156,7 @@ func TestVisibleJSONKeepsTheValue(t *testing.T) {
 		document, _ := json.Marshal(text)
 		safe := visible.JSON(string(document))
 		var got string
-		if err := json.Unmarshal([]byte(safe), &got); err != nil || got != text || strings.ContainsFunc(safe, isHidden) {
+		if err := json.Unmarshal([]byte(safe), &got); err != nil || got != text || strings.ContainsFunc(safe, visible.IsHidden) {
 			t.Fatalf("%q became %q (%v)", text, safe, err)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -20,10 +21,10 @@ import (
 // Output prints a verb's answer, made safe for a terminal. A verb states its answer in every form:
 // Result prints under --json and -q, and the other methods print without them.
 type Output struct {
-	stdout      *bufio.Writer
-	stderr      io.Writer
-	json, quiet bool
-	err         error
+	stdout             *bufio.Writer
+	stderr             io.Writer
+	json, quiet, color bool
+	err                error
 }
 
 func newOutput(cmd *cobra.Command) (*Output, error) {
@@ -32,6 +33,7 @@ func newOutput(cmd *cobra.Command) (*Output, error) {
 		stderr: cmd.ErrOrStderr(),
 		json:   flagText(cmd, "json") == "true",
 		quiet:  flagText(cmd, "quiet") == "true",
+		color:  isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "",
 	}
 	if o.json && o.quiet {
 		return nil, Usagef("choose one of --json and -q")

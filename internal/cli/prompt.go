@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // Confirm asks a question, to which anything but yes means no.
 func (c *Call) Confirm(ctx context.Context, question string) bool {
+	c.err = cmp.Or(c.err, c.stdout.Flush())
 	_, _ = fmt.Fprintf(c.stderr, "%s [y/N] ", visible.Text(question))
 	line, err := await(ctx, func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
 	return err == nil && (strings.EqualFold(line, "y") || strings.EqualFold(line, "yes"))

@@ -55,6 +55,10 @@ func Plan(session *icev1.Session, live []*icev1.LiveTool, perApp bool, secret st
 				alias, counts[alias], maxClientTools))
 		}
 	}
+	if len(counts) > 0 && slices.ContainsFunc(live, func(t *icev1.LiveTool) bool { return strings.Contains(t.GetName(), ".") || len(t.GetName()) > 48 }) {
+		setup.Notes = append(setup.Notes,
+			"An app's own URL keeps its tool names, and some clients refuse those with a dot or that are long. "+session.GetMcpUrl()+" has portable ones.")
+	}
 	setup.Clients = []Client{
 		{"Claude Code", "in a terminal", commands(urls, secret)},
 		{"VS Code", `in the file that "MCP: Open User Configuration" opens`, file("servers", "http", urls, secret)},

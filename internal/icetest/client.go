@@ -33,6 +33,8 @@ type Client struct {
 	icev1.GrantServiceClient
 	icev1.AccessServiceClient
 	icev1.SigningServiceClient
+	icev1.ReviewServiceClient
+	icev1.EmergencyServiceClient
 
 	// Conn presents the secret too.
 	Conn   grpc.ClientConnInterface
@@ -57,7 +59,7 @@ func (r *Replica) With(secret string) *Client {
 		icev1.NewGroupServiceClient(conn), icev1.NewKeyServiceClient(conn), icev1.NewAuditServiceClient(conn),
 		icev1.NewCandidateServiceClient(conn), icev1.NewVersionServiceClient(conn), icev1.NewInstallationServiceClient(conn),
 		icev1.NewGrantServiceClient(conn), icev1.NewAccessServiceClient(conn), icev1.NewSigningServiceClient(conn),
-		conn, secret, r.t,
+		icev1.NewReviewServiceClient(conn), icev1.NewEmergencyServiceClient(conn), conn, secret, r.t,
 	}
 }
 

@@ -57,6 +57,13 @@ func Version(app string, number int32) string {
 	return app + "@" + strconv.Itoa(int(number))
 }
 
+// SplitVersion is the reverse of Version.
+func SplitVersion(text string) (app string, number int32, ok bool) {
+	app, digits, _ := strings.Cut(text, "@")
+	n, err := strconv.ParseInt(digits, 10, 32)
+	return app, int32(n), err == nil && n > 0 && CheckApp(app) == nil
+}
+
 // CheckSubject refuses a member's or group's name that is empty, padded, or holds invisible characters.
 func CheckSubject(what, name string) error {
 	invisible := func(r rune) bool { return !unicode.IsPrint(r) }
@@ -95,12 +102,15 @@ func Quote(name string) string {
 }
 
 // Some joins the first few of a list, for a sentence.
-func Some(items []string) string {
-	const shown = 10
-	if len(items) <= shown {
-		return strings.Join(items, ", ")
+func Some(items []string) string { return SomeOf(items, len(items)) }
+
+// SomeOf is Some for the start of a list of that length.
+func SomeOf(items []string, total int) string {
+	shown := items[:min(len(items), 10)]
+	if len(shown) == total {
+		return strings.Join(shown, ", ")
 	}
-	return strings.Join(items[:shown], ", ") + " and " + strconv.Itoa(len(items)-shown) + " more"
+	return strings.Join(shown, ", ") + " and " + strconv.Itoa(total-len(shown)) + " more"
 }
 
 // Count writes "1 tool" or "2 tools".

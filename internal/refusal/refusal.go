@@ -42,6 +42,8 @@ var (
 	ToolsWouldStop = Kind{icev1.ErrorReason_ERROR_REASON_TOOLS_WOULD_STOP, codes.FailedPrecondition}
 	LastAdmin      = Kind{icev1.ErrorReason_ERROR_REASON_LAST_ADMIN, codes.FailedPrecondition}
 	CatalogDamaged = Kind{icev1.ErrorReason_ERROR_REASON_CATALOG_DAMAGED, codes.DataLoss}
+	CatalogPurged  = Kind{icev1.ErrorReason_ERROR_REASON_CATALOG_PURGED, codes.FailedPrecondition}
+	HighFindings   = Kind{icev1.ErrorReason_ERROR_REASON_HIGH_FINDINGS, codes.FailedPrecondition}
 )
 
 // Error is a refusal. Its message is fit for the caller to read.

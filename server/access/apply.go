@@ -1,6 +1,7 @@
 package access
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tidwall/btree"
@@ -19,7 +20,9 @@ func (s *Snapshot) apply(d *postgres.Delta, readAt uint64) *Snapshot {
 	next.groups, next.groupNames, next.keys = fork(s.groups), fork(s.groupNames), fork(s.keys)
 	for mode := range modes {
 		next.installations[mode], next.versions[mode] = fork(s.installations[mode]), fork(s.versions[mode])
+		next.suspensions[mode] = fork(s.suspensions[mode])
 	}
+	next.purges = fork(s.purges)
 
 	next.applyGroups(d.Groups)
 	next.applyMembers(d.Members)
@@ -30,6 +33,10 @@ func (s *Snapshot) apply(d *postgres.Delta, readAt uint64) *Snapshot {
 	next.applyInstallations(d.Installations)
 	next.applyApprovals(d.Approvals)
 	next.applyVersions(d.Versions)
+	next.applySuspensions(d.Suspensions)
+	for _, purge := range d.Purges {
+		next.purges.Set(purge.Owner+" "+purge.Digest, purge)
+	}
 	next.applySigningKeys(d.SigningKeys)
 	return &next
 }
@@ -113,12 +120,27 @@ func (s *Snapshot) applyApprovals(rows []*postgres.Approval) {
 	}
 }
 
+// A line is one app in one mode.
+type line struct {
+	mode icev1.Mode
+	app  string
+}
+
+func (s *Snapshot) applySuspensions(rows []*postgres.Suspension) {
+	for l, rows := range groupBy(rows, func(row *postgres.Suspension) line { return line{row.Mode, row.App} }) {
+		byTool := map[string]*postgres.Suspension{}
+		maps.Copy(byTool, get(&s.suspensions[l.mode], l.app))
+		for _, row := range rows {
+			if byTool[row.Tool] = row; row.Ended {
+				delete(byTool, row.Tool)
+			}
+		}
+		put(&s.suspensions[l.mode], l.app, byTool, len(byTool) == 0)
+	}
+}
+
 // applyVersions needs the rows in order of number.
 func (s *Snapshot) applyVersions(rows []*postgres.Version) {
-	type line struct {
-		mode icev1.Mode
-		app  string
-	}
 	for l, rows := range groupBy(rows, func(v *postgres.Version) line { return line{v.Mode, v.App} }) {
 		versions := slices.Clone(get(&s.versions[l.mode], l.app))
 		for _, row := range rows {

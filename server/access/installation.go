@@ -30,6 +30,8 @@ type approval struct {
 	grant int64
 	// expiry is in Unix microseconds, or 0 for none.
 	expiry int64
+	// version is the one that the grant named.
+	version int32
 }
 
 // A form is a tool with one definition.
@@ -67,7 +69,7 @@ func (i *Installation) with(subject postgres.Subject, rows []*postgres.Approval)
 	var approvals []approval
 	changed := make(map[unique.Handle[form]]bool, len(rows))
 	for _, row := range rows {
-		a := approval{form: unique.Make(form{row.Tool, row.Consent}), grant: row.GrantEvent}
+		a := approval{form: unique.Make(form{row.Tool, row.Consent}), grant: row.GrantEvent, version: row.Version}
 		if !row.ExpiresAt.IsZero() {
 			a.expiry = row.ExpiresAt.UnixMicro()
 		}

@@ -19,7 +19,9 @@ type App struct {
 	Version *postgres.Version
 	// Tools are the installed version's.
 	Tools Tools
-	now   time.Time
+	// Suspensions are by tool; "" is the whole app.
+	Suspensions map[string]*postgres.Suspension
+	now         time.Time
 }
 
 // A Decision is LIVE or the first closed gate.
@@ -84,6 +86,8 @@ func (s Standing) decide(tool *postgres.Tool) Decision {
 		return Decision{Gate: icev1.Gate_GATE_WITHDRAWN}
 	case tool == nil:
 		return Decision{Gate: icev1.Gate_GATE_UNKNOWN_TOOL}
+	case s.app.Suspensions[""] != nil || s.app.Suspensions[tool.Name] != nil:
+		return Decision{Gate: icev1.Gate_GATE_SUSPENDED, Tool: tool}
 	case !s.member.MCPAccess:
 		return Decision{Gate: icev1.Gate_GATE_MCP_ACCESS_REVOKED, Tool: tool}
 	}

@@ -29,7 +29,9 @@ type Snapshot struct {
 	installations [modes]btree.Map[string, *Installation]
 	// versions are in the snapshot of tenant ice only: by app, then by number from 1.
 	versions [modes]btree.Map[string, []*postgres.Version]
-	// signingKeys are there too, by the time at which they start to sign.
+	// So are suspensions, by app and then by tool; purges, by owner and digest; and signing keys, by their start.
+	suspensions [modes]btree.Map[string, map[string]*postgres.Suspension]
+	purges      btree.Map[string, *postgres.Purge]
 	signingKeys []*postgres.SigningKey
 	// rows estimates the size, for the cache.
 	rows int

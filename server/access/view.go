@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/storage/postgres"
 )
@@ -64,6 +65,23 @@ func (v *View) at(s *Snapshot, scope *postgres.Scope) *View {
 	return next
 }
 
+// Clock is the time at the call, for a request that has run long.
+func (v *View) Clock() time.Time { return v.replica.instant() }
+
+// Renew returns the tenant with every change that was committed before the call.
+func (v *View) Renew(ctx context.Context) (*View, error) { return v.replica.View(ctx, v.Tenant.Key) }
+
+// Suspensions are those of an app that the tenant may see, by tool; "" is the whole app. The map must not be changed.
+func (v *View) Suspensions(mode icev1.Mode, app string) map[string]*postgres.Suspension {
+	return get(&v.platform.suspensions[mode], app)
+}
+
+// Purge finds the tombstone of a manifest's catalog, or returns nil.
+func (v *View) Purge(m *icev1.Manifest) *postgres.Purge {
+	owner, _ := names.SplitApp(m.GetApp())
+	return get(&v.platform.purges, owner+" "+m.GetCatalogDigest())
+}
+
 // SigningKeys are ordered by the time at which they start to sign.
 func (v *View) SigningKeys() []*postgres.SigningKey { return v.platform.signingKeys }
 
@@ -106,7 +124,7 @@ func (v *View) App(ctx context.Context, mode icev1.Mode, name string) (*App, err
 
 // AppAt is App as it would be if the installation were pinned to that version.
 func (v *View) AppAt(ctx context.Context, installation *Installation, number int32) (app *App, err error) {
-	app = &App{Name: installation.App, Installation: installation, now: v.Now}
+	app = &App{Name: installation.App, Installation: installation, Suspensions: v.Suspensions(installation.Mode, installation.App), now: v.Now}
 	if app.Version = v.Version(installation.Mode, installation.App, number); app.Version != nil {
 		app.Tools, err = v.Tools(ctx, app.Version.CandidateID)
 	}

@@ -24,15 +24,20 @@ const (
 // or version that they may see. Knowing a digest opens nothing.
 type Store struct {
 	blobs blob.Store
-	cache *otter.Cache[string, *catalog.Catalog]
+	cache *otter.Cache[string, cached]
+}
+
+type cached struct {
+	*catalog.Catalog
+	manifest *icev1.Manifest
 }
 
 // New returns a store with an empty cache.
 func New(blobs blob.Store) *Store {
-	return &Store{blobs: blobs, cache: otter.Must(&otter.Options[string, *catalog.Catalog]{
+	return &Store{blobs: blobs, cache: otter.Must(&otter.Options[string, cached]{
 		MaximumWeight: maxCachedBytes,
 		// A catalog holds its text twice: whole, and by tool.
-		Weigher: func(_ string, c *catalog.Catalog) uint32 { return uint32(2 * len(c.Blob)) },
+		Weigher: func(_ string, c cached) uint32 { return uint32(2 * len(c.Blob)) },
 	})}
 }
 
@@ -44,15 +49,34 @@ func (s *Store) Put(ctx context.Context, m *icev1.Manifest, c *catalog.Catalog) 
 	return nil
 }
 
+// Delete destroys a catalog in storage.
+func (s *Store) Delete(ctx context.Context, m *icev1.Manifest) error {
+	if err := s.blobs.Delete(ctx, key(m)); err != nil {
+		return refusal.Unavailable.Errorf("the catalog is out of reach now, but its blob could not be deleted: purge it again").Because(err)
+	}
+	return nil
+}
+
+// Forget drops catalogs from memory.
+func (s *Store) Forget(unwanted func(*icev1.Manifest) bool) {
+	for key, cached := range s.cache.All() {
+		if unwanted(cached.manifest) {
+			s.cache.Invalidate(key)
+		}
+	}
+}
+
 // Get returns a catalog from memory, or else as Read does.
 func (s *Store) Get(ctx context.Context, m *icev1.Manifest) (*catalog.Catalog, error) {
-	return s.cache.Get(ctx, key(m), otter.LoaderFunc[string, *catalog.Catalog](
-		func(ctx context.Context, _ string) (*catalog.Catalog, error) {
+	found, err := s.cache.Get(ctx, key(m), otter.LoaderFunc[string, cached](
+		func(ctx context.Context, _ string) (cached, error) {
 			// Others may wait for this load, so it outlives the request that began it.
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 			defer cancel()
-			return s.Read(ctx, m)
+			c, err := s.Read(ctx, m)
+			return cached{c, m}, err
 		}))
+	return found.Catalog, err
 }
 
 // Read fetches a catalog from storage and verifies it against its digest.

@@ -90,7 +90,7 @@ func (t *toolCall) admit(ctx context.Context) (*upstream.Call, verdict) {
 	if err != nil {
 		return nil, t.failed(ctx, err)
 	}
-	return t.prepare(m.url, m.tools[tool].input())
+	return t.prepare(m.manifest.Url, m.tools[tool].input())
 }
 
 // prepare checks the arguments against the pinned schema. The very bytes that passed are the ones forwarded.

@@ -126,3 +126,41 @@ func TestLoopbackIsRefusedUnlessAllowed(t *testing.T) {
 	}
 	expect(t, "requests that got through", len(reached), 0)
 }
+
+// flaky answers the next probes for the stateless revision with a status, and all else as the app does.
+func flaky(statuses chan int, app http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") == "server/discover" && len(statuses) > 0 {
+			w.WriteHeader(<-statuses)
+			return
+		}
+		app.ServeHTTP(w, r)
+	})
+}
+
+func TestAPassingErrorCausesNoRepeat(t *testing.T) {
+	s, statuses := newScene(t), make(chan int, 1)
+	a := serve(t, flaky(statuses, scripted(newRevision, func(w http.ResponseWriter, _ *http.Request, _ string) { w.WriteHeader(http.StatusBadRequest) })))
+	s.live("shop", a.URL, Tool("run", Viewer, ""))
+	for i, status := range []int{http.StatusServiceUnavailable, http.StatusTooManyRequests, http.StatusNotFound} {
+		statuses <- status
+		expectGeneric(t, "call", s.agent(oldRevision, "", "shop").Call("run", "{}"))
+		expect(t, "calls", len(a.received()), i+1)
+	}
+}
+
+func TestLargeAnswersTakeTurnsAndAllArrive(t *testing.T) {
+	s := newScene(t)
+	text := strings.Repeat("x", 2*upstream.LargeAnswer)
+	s.live("shop", serve(t, scripted(oldRevision, func(w http.ResponseWriter, _ *http.Request, id string) {
+		events(w, `"id":`+id+`,"result":{"structuredContent":["`+text+`"]}`)
+	})).URL, Tool("run", Viewer, ""))
+	agent := s.agent(oldRevision, "", "shop")
+	var calls sync.WaitGroup
+	for range 12 {
+		calls.Go(func() {
+			expectIn(t, agent.Call("run", "{}").Body, `"result":{"content":[{"type":"text","text":"[\"`+text+`\"]"}]}`)
+		})
+	}
+	calls.Wait()
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -16,7 +17,8 @@ import (
 )
 
 func (t *toolCall) forward(ctx context.Context, call *upstream.Call) verdict {
-	leave, ok := t.limiter.enter(call.Tenant+" "+call.Mode+" "+call.App, maxCallsPerApp)
+	installation := call.Tenant + " " + call.Mode + " " + call.App
+	leave, ok := t.limiter.enter(installation, maxCallsPerApp)
 	if !ok {
 		return verdict{outcome: icev1.CallOutcome_CALL_OUTCOME_RATE_LIMITED, err: errTooMany}
 	}
@@ -24,16 +26,15 @@ func (t *toolCall) forward(ctx context.Context, call *upstream.Call) verdict {
 	ctx, cancel := context.WithTimeout(ctx, t.Limits.CallTimeout)
 	defer cancel()
 
-	var err error
-	call.Token, err = t.Signer.Token(ctx, t.x.caller.View, signing.Identity{
+	who := signing.Identity{
 		Audience: call.URL, Subject: call.MemberID, Member: t.record.Member, Tenant: call.Tenant, Role: icev1.Word(t.x.caller.Member.Role),
 		App: call.App, Version: t.record.Version, Mode: call.Mode, Tool: t.record.Tool,
-	})
-	if err != nil {
-		return t.failed(ctx, err)
 	}
+	call.Token = func(ctx context.Context) (string, error) { return t.Signer.Token(ctx, t.x.caller.View, who) }
+	// The room is needed until the client has the answer.
+	call.MakeRoom = func(ctx context.Context) error { return t.limiter.awaitRoom(ctx, t.x.request.Context(), installation) }
 	call.Notify = func(method string, params jsontext.Value) {
-		if t.wants(method) && params.Kind() == '{' {
+		if params.Kind() == '{' && t.wants(method, params) {
 			t.notify(ctx, t.req.Session, method, params)
 		}
 	}
@@ -49,18 +50,22 @@ func (t *toolCall) forward(ctx context.Context, call *upstream.Call) verdict {
 	return t.judge(ctx, result)
 }
 
+var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
 // wants passes on what belongs to the call. What an app says of its lists is not true of ICE's.
-func (t *toolCall) wants(notification string) bool {
+func (t *toolCall) wants(notification string, params jsontext.Value) bool {
 	switch notification {
 	case "notifications/progress":
 		return t.req.Params.GetProgressToken() != nil
 	case "notifications/message":
-		return !t.x.stateless() || t.req.Params.Meta[mcp.MetaKeyLogLevel] != nil
+		message, _ := exactjson.Split(params)
+		least, asked := t.req.Params.Meta[upstream.LogLevelKey].(string)
+		return !t.x.stateless() || asked && slices.Index(logLevels, message.Text("level")) >= slices.Index(logLevels, least)
 	}
 	return false
 }
 
-// judge reads a result's outcome, and adds only what the client's revision insists on.
+// judge reads a result's outcome, and changes only what the client's revision insists on.
 func (t *toolCall) judge(ctx context.Context, text jsontext.Value) verdict {
 	result, _ := exactjson.Split(text)
 	switch kind, content := result.Text("resultType"), result.Get("content"); {
@@ -70,12 +75,23 @@ func (t *toolCall) judge(ctx context.Context, text jsontext.Value) verdict {
 		return t.failed(ctx, errors.New("the app's answer is no tool result"))
 	case kind == "" && t.x.stateless():
 		text = result.Set("resultType", jsontext.Value(`"complete"`)).Join()
+	case !t.x.stateless() && result.Get("structuredContent") != nil && result.Get("structuredContent").Kind() != '{':
+		text = asText(result)
 	}
 	v := verdict{outcome: icev1.CallOutcome_CALL_OUTCOME_OK, result: &rawResult{text: text}}
 	if result.Get("isError").Kind() == 't' {
 		v.outcome = icev1.CallOutcome_CALL_OUTCOME_TOOL_ERROR
 	}
 	return v
+}
+
+// asText is for a 2025 client, which rejects structured content that is no object.
+func asText(result exactjson.Object) jsontext.Value {
+	if content := result.Get("content"); len(content) <= len("[]") {
+		block := exactjson.Object{{Name: "type", Value: exactjson.Quote("text")}, {Name: "text", Value: exactjson.Quote(string(result.Get("structuredContent")))}}
+		result = result.Set("content", slices.Concat([]byte("["), block.Join(), []byte("]")))
+	}
+	return slices.Clone(result).Set("structuredContent", nil).Join()
 }
 
 func (t *toolCall) needsInput(err error, result mcp.Result) verdict {

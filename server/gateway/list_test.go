@@ -1,10 +1,7 @@
 package gateway_test
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,17 +68,8 @@ func TestLongNamesAreCutAndStillCallable(t *testing.T) {
 }
 
 func TestRealNamesArePortableAndDistinct(t *testing.T) {
-	dir := os.Getenv("ICE_TEST_CATALOGS")
-	if dir == "" {
-		t.Skip("ICE_TEST_CATALOGS is not set")
-	}
+	tools := ReadCatalog(t, CatalogDir(t)+"/lark-en.json")
 	s := newScene(t)
-	var list struct{ Tools []json.RawMessage }
-	Must(0, json.Unmarshal(Must(os.ReadFile(filepath.Join(dir, "lark-en.json")))(t), &list))(t)
-	var tools []*icev1.CuratedTool
-	for _, definition := range list.Tools {
-		tools = append(tools, defined(string(definition)))
-	}
 	s.live("lark-en", "http://127.0.0.1:9", tools...)
 	expectPortable(t, s.agent(oldRevision, "", "").Tools(), 1274)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/catalog/schema"
 	"github.com/ice-develop/ice/internal/exactjson"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/access"
 	"github.com/ice-develop/ice/server/identity"
 )
@@ -18,9 +19,9 @@ const maxMenuBytes = 64 << 20
 
 // A menu is a catalog made ready to serve.
 type menu struct {
-	url   string
-	tools map[string]*dish
-	size  int
+	manifest *icev1.Manifest
+	tools    map[string]*dish
+	size     int
 }
 
 // A dish is one tool of a menu.
@@ -60,12 +61,21 @@ func (g *Gateway) menu(ctx context.Context, c *identity.Caller, app *access.App)
 	if err != nil {
 		return nil, err
 	}
-	m := &menu{url: version.Manifest.Url, tools: make(map[string]*dish, len(content.Tools)), size: len(content.Blob)}
+	m := &menu{manifest: version.Manifest, tools: make(map[string]*dish, len(content.Tools)), size: len(content.Blob)}
 	for _, tool := range content.Tools {
 		m.tools[tool.Name] = newDish(tool)
 	}
 	g.menus.Set(version.CandidateId, m)
 	return m, nil
+}
+
+// Forget drops catalogs from memory.
+func (g *Gateway) Forget(unwanted func(*icev1.Manifest) bool) {
+	for id, m := range g.menus.All() {
+		if unwanted(m.manifest) {
+			g.menus.Invalidate(id)
+		}
+	}
 }
 
 // newDish leaves out what makes a strict client reject the whole list: null members,

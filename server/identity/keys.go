@@ -73,7 +73,7 @@ func (c *Caller) bound(key *postgres.Key, req *icev1.CreateKeyRequest) (err erro
 		return refusal.KeyTooWeak.Errorf("your key expires at %s, and cannot mint one that lasts longer: shorten the ttl",
 			ExpiryText(c.Key.ExpiresAt))
 	}
-	return c.covers(key.Envs)
+	return c.Covers(key.Envs)
 }
 
 func (c *Caller) manages(key *postgres.Key) bool {
@@ -102,7 +102,7 @@ func (Keys) RevokeKeys(ctx context.Context, req *icev1.RevokeKeysRequest) (*icev
 		}
 		for _, key := range keys {
 			// A leaked local key must not be able to stop production.
-			if err := c.covers(key.Envs); err != nil {
+			if err := c.Covers(key.Envs); err != nil {
 				return nil, err
 			}
 		}

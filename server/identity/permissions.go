@@ -95,8 +95,8 @@ func (c *Caller) noMember(name string) error {
 	return refusal.NotFound.Errorf("tenant %s has no member %.260q: see `ice member list`", c.Tenant.Key, name)
 }
 
-// covers refuses envs for which the caller's key is not valid.
-func (c *Caller) covers(envs []icev1.Env) error {
+// Covers refuses envs for which the caller's key is not valid.
+func (c *Caller) Covers(envs []icev1.Env) error {
 	for _, env := range envs {
 		if !slices.Contains(c.Key.Envs, env) {
 			return refusal.KeyTooWeak.Errorf("your key is valid for %s, not for %s: use one that is",

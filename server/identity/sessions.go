@@ -27,7 +27,7 @@ func (s Sessions) Login(ctx context.Context, req *icev1.LoginRequest) (*icev1.Lo
 		if req.Tenant != "" && req.Tenant != c.Tenant.Key {
 			return nil, refusal.BadCredential.Errorf("this key is for tenant %s, not %.80q", c.Tenant.Key, req.Tenant)
 		}
-		if err := c.covers(envs); err != nil {
+		if err := c.Covers(envs); err != nil {
 			return nil, err
 		}
 		asked, err := Expiry(c.Now, req.Ttl)

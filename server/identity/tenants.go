@@ -29,7 +29,7 @@ func (Tenants) CreateTenant(ctx context.Context, req *icev1.CreateTenantRequest)
 		admin := newAdmin(req.Tenant, req.Admin)
 		key := adminKey(admin, c.Now, "first key")
 		key.ExpiresAt = c.Key.ExpiresAt
-		if err := c.covers(key.Envs); err != nil {
+		if err := c.Covers(key.Envs); err != nil {
 			return nil, err
 		}
 		// The act is on record in both tenants' logs.

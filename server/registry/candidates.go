@@ -3,6 +3,7 @@ package registry
 
 import (
 	"context"
+	"crypto/sha256"
 	"regexp"
 	"strings"
 
@@ -41,6 +42,7 @@ func (Candidates) ListCandidates(ctx context.Context, req *icev1.ListCandidatesR
 	}
 	found, err := c.DB.ListCandidates(ctx, c.Mode, req.App, page.After, page.Limit)
 	resp := &icev1.ListCandidatesResponse{}
+	markPurged(c, found...)
 	resp.Candidates, resp.NextPageToken = paging.Cut(page, found, func(i int) postgres.Moment {
 		return postgres.Moment{At: found[i].SyncTime.AsTime(), ID: found[i].Id}
 	})
@@ -57,8 +59,15 @@ func (s Candidates) ListCandidateTools(ctx context.Context, req *icev1.ListCandi
 	return &icev1.ListCandidateToolsResponse{Tools: tools, NextPageToken: next}, err
 }
 
-// findCandidate resolves an ID, or a unique prefix of one, among the candidates that the caller may see.
+// findCandidate resolves an ID, a unique prefix of one, a version or an app, among the candidates that the caller may see.
 func findCandidate(ctx context.Context, c *identity.Caller, id string) (*icev1.Candidate, error) {
+	if strings.Contains(id, "/") {
+		version, err := ownVersion(c, id)
+		if err != nil {
+			return nil, err
+		}
+		id = version.CandidateID
+	}
 	digits := strings.TrimPrefix(strings.ToLower(id), idScheme)
 	if !idPrefix.MatchString(digits) {
 		return nil, refusal.BadRequest.Errorf("%.80q is not a candidate ID: give at least 4 of its hex digits, from `ice candidate list`", id)
@@ -73,7 +82,35 @@ func findCandidate(ctx context.Context, c *identity.Caller, id string) (*icev1.C
 	case len(found) > 1:
 		return nil, refusal.BadRequest.Errorf("several candidates start with %s: give more of the ID", id)
 	}
+	markPurged(c, found...)
 	return found[0], nil
+}
+
+// wholeCandidate is findCandidate for a change, which takes no loose reference.
+func wholeCandidate(ctx context.Context, c *identity.Caller, id string) (*icev1.Candidate, error) {
+	if len(id) != len(idScheme)+2*sha256.Size || !strings.HasPrefix(id, idScheme) || strings.Contains(id, "/") {
+		return nil, refusal.BadRequest.Errorf("candidate_id must be a whole ID: %s and 64 hex digits", idScheme)
+	}
+	return findCandidate(ctx, c, id)
+}
+
+// ownVersion finds "OWNER/APP@N", or the newest of "OWNER/APP", if the caller may read its candidate.
+func ownVersion(c *identity.Caller, text string) (*postgres.Version, error) {
+	app, number, numbered := names.SplitVersion(text)
+	if !numbered {
+		app = text
+	}
+	if err := names.CheckApp(app); err != nil {
+		return nil, err
+	}
+	version := c.Version(c.Mode, app, number)
+	if !numbered {
+		version = c.OnOffer(c.Mode, app)
+	}
+	if owner, _ := names.SplitApp(app); version == nil || owner != c.Tenant.Key && c.Tenant.Key != icev1.PlatformTenant {
+		return nil, refusal.NotFound.Errorf("%s names no published %s candidate that you may read: see `ice candidate list`", text, icev1.Word(c.Mode))
+	}
+	return version, nil
 }
 
 // listTools pages through a catalog that the caller may see.
@@ -86,7 +123,7 @@ func listTools(ctx context.Context, c *identity.Caller, store *catalogs.Store, i
 	if err != nil {
 		return nil, "", err
 	}
-	content, err := store.Get(ctx, m)
+	content, err := readCatalog(ctx, c, store, m)
 	if err != nil {
 		return nil, "", err
 	}
@@ -97,6 +134,7 @@ func listTools(ctx context.Context, c *identity.Caller, store *catalogs.Store, i
 	for i := range tools {
 		tools[i] = &icev1.Tool{
 			Name: rest[i].Name, Role: rest[i].Role, ConsentDigest: rest[i].Consent.String(), Definition: definitions[i].Definition,
+			Findings: definitions[i].Findings(),
 		}
 	}
 	tools, next := paging.Cut(page, tools, func(i int) string { return rest[i].Name })

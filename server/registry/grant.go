@@ -50,7 +50,7 @@ func (Grants) Grant(ctx context.Context, req *icev1.GrantRequest) (*icev1.GrantR
 				resp.AboveRole = append(resp.AboveRole, tool.Name)
 			}
 		}
-		change.Approve(version, subject, tools, c.Member.Name, expiry)
+		change.Approve(version, []postgres.Subject{subject}, tools, c.Member.Name, expiry)
 		return c.Event("tools.grant", names.Version(req.App, req.Version), "candidate", version.CandidateID,
 			"subject", c.Tenant.SubjectName(subject), "subject_id", string(subject),
 			"tools", strings.Join(resp.Tools, ","), "expires", identity.ExpiryText(expiry)), nil

@@ -14,6 +14,8 @@ import (
 	"github.com/ice-develop/ice/storage/postgres"
 )
 
+const namedMembers = 10
+
 // Installations serves InstallationService.
 type Installations struct {
 	icev1.UnimplementedInstallationServiceServer
@@ -87,6 +89,9 @@ func stoppedTools(ctx context.Context, c *identity.Caller, installation *access.
 					stops[key] = &icev1.StoppedTool{Tool: tool.Name, Gate: decision.Gate}
 				}
 				stops[key].MemberCount += int32(len(cohort))
+				for _, member := range cohort[:min(len(cohort), namedMembers-len(stops[key].Members))] {
+					stops[key].Members = append(stops[key].Members, member.Name)
+				}
 			}
 		}
 	}

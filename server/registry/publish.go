@@ -1,9 +1,10 @@
 package registry
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ice-develop/ice/internal/names"
@@ -15,19 +16,15 @@ import (
 
 const (
 	maxNotes    = 4000
-	maxReason   = 1000
 	maxAudience = 10_000
 )
 
 func (Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.PublishResponse, error) {
 	c := identity.From(ctx)
-	if len(req.CandidateId) != len(idScheme)+2*sha256.Size {
-		return nil, refusal.BadRequest.Errorf("candidate_id must be a whole ID: %s and 64 hex digits", idScheme)
-	}
 	if err := names.CheckText("text of the notes", req.Notes, maxNotes); err != nil {
 		return nil, err
 	}
-	candidate, err := findCandidate(ctx, c, req.CandidateId)
+	candidate, err := wholeCandidate(ctx, c, req.CandidateId)
 	if err != nil {
 		return nil, err
 	}
@@ -40,23 +37,67 @@ func (Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.
 	var version *postgres.Version
 	err = c.Change(ctx, func(c *identity.Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
 		current, next, err := nextVersion(c, candidate, audience, req.ToPrevious)
-		if err != nil {
+		if err := cmp.Or(refusePurged(c.View, candidate.Manifest), err); err != nil {
 			return nil, err
 		}
 		version, resp.Created = next, current == nil
 		resp.Widened = current != nil && !slices.Equal(current.Audience, next.Audience)
-		if current != nil && req.Notes == "" && !resp.Widened {
+		if req.DryRun || current != nil && req.Notes == "" && !resp.Widened {
 			return nil, nil
+		}
+		accepted, err := acceptFindings(candidate, req.AcceptFindings)
+		if err != nil {
+			return nil, err
 		}
 		change.PutVersion(next, req.Notes, c.Now)
 		return c.Event("version.publish", names.Version(next.App, next.Number),
-			"candidate", candidate.Id, "audience", strings.Join(next.Audience, ",")), nil
+			"candidate", candidate.Id, "audience", strings.Join(next.Audience, ","), "accepted_findings", accepted), nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	if req.DryRun {
+		resp.Version = &icev1.Version{
+			Number: version.Number, CandidateId: candidate.Id, Manifest: candidate.Manifest, ToolCount: candidate.ToolCount, Notes: req.Notes,
+			Audience: postgres.DescribeAudience(version.Audience),
+		}
+		resp.Impacts, err = upgradeImpacts(ctx, c, version)
+		return resp, err
+	}
 	resp.Version, err = describeVersion(ctx, c, version.App, version.Number)
 	return resp, err
+}
+
+// acceptFindings returns what the audit log should say of them.
+func acceptFindings(candidate *icev1.Candidate, accept bool) (string, error) {
+	switch {
+	case candidate.HighFindings == 0:
+		return "", nil
+	case accept:
+		return strconv.Itoa(int(candidate.HighFindings)), nil
+	}
+	return "", refusal.HighFindings.Errorf("the candidate has %s: read them in `ice candidate show %s`, and add --accept-findings if they are harmless",
+		names.Count(candidate.HighFindings, "high finding"), candidate.Id[len(idScheme):][:12])
+}
+
+func upgradeImpacts(ctx context.Context, c *identity.Caller, next *postgres.Version) ([]*icev1.UpgradeImpact, error) {
+	groups, err := c.DB.Installers(ctx, c.Mode, next.App)
+	if err != nil {
+		return nil, err
+	}
+	var impacts []*icev1.UpgradeImpact
+	for _, group := range groups {
+		installed := c.Version(c.Mode, next.App, group.Version)
+		if installed == nil || installed.Number == next.Number {
+			continue
+		}
+		impact := &icev1.UpgradeImpact{Installers: group, LeftOut: slices.DeleteFunc(slices.Clone(group.Tenants), next.OfferedTo)}
+		if impact.Counts, _, err = compareIndexes(ctx, c, installed.CandidateID, next.CandidateID); err != nil {
+			return nil, err
+		}
+		impacts = append(impacts, impact)
+	}
+	return impacts, nil
 }
 
 // askedAudience checks a request's audience, and adds the owner.
@@ -109,33 +150,6 @@ func nextVersion(c *identity.Caller, candidate *icev1.Candidate, audience []stri
 	}
 	next.Audience = distinct(audience)
 	return current, next, nil
-}
-
-func (Versions) Withdraw(ctx context.Context, req *icev1.WithdrawRequest) (*icev1.WithdrawResponse, error) {
-	c := identity.From(ctx)
-	if err := checkReason(req.Reason); err != nil {
-		return nil, err
-	}
-	err := c.Change(ctx, func(c *identity.Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
-		version, err := findVersion(c, req.App, req.Version)
-		if err != nil || version.Withdrawn {
-			return nil, err
-		}
-		change.WithdrawVersion(version, req.Reason, c.Now)
-		return c.Event("version.withdraw", names.Version(req.App, req.Version), "candidate", version.CandidateID, "reason", req.Reason), nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	version, err := describeVersion(ctx, c, req.App, req.Version)
-	return &icev1.WithdrawResponse{Version: version}, err
-}
-
-func checkReason(reason string) error {
-	if strings.TrimSpace(reason) == "" {
-		return refusal.BadRequest.Errorf("give a reason with --reason: those who installed the app will read it")
-	}
-	return names.CheckText("reason", reason, maxReason)
 }
 
 // distinct returns the values sorted, each once.

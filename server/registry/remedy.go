@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -47,6 +48,12 @@ func remedy(c *identity.Caller, app *access.App, member *access.Member, tool str
 			Reason: version + " has no such tool. A tool must be exposed, synced, published and installed.",
 			Who:    "a developer of " + owner, Command: "waid app sync --in DIR",
 		}
+	case icev1.Gate_GATE_SUSPENDED:
+		what, command, suspension := app.Name, "ice resume "+app.Name, app.Suspensions[""]
+		if suspension == nil {
+			what, command, suspension = tool, command+" --tool "+tool, app.Suspensions[tool]
+		}
+		return &icev1.Remedy{Reason: strings.TrimSpace(what + " is suspended in every tenant. " + suspension.Reason), Who: "an ICE admin", Command: command}
 	case icev1.Gate_GATE_MCP_ACCESS_REVOKED:
 		return admin("The MCP access of "+member.Name+" is switched off.", "ice member restore-mcp "+names.Quote(member.Name))
 	case icev1.Gate_GATE_ROLE_TOO_LOW:

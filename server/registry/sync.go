@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -37,7 +38,10 @@ func (s Candidates) Sync(ctx context.Context, req *icev1.SyncRequest) (*icev1.Sy
 	resp, err := s.store(ctx, c, sub)
 	if errors.Is(err, postgres.ErrConflict) {
 		// A concurrent sync won. Candidates are never deleted, so a second look explains it.
-		return s.store(ctx, c, sub)
+		resp, err = s.store(ctx, c, sub)
+	}
+	if err == nil && sub.content != nil {
+		resp.Findings = catalog.Foremost(sub.content.Findings)
 	}
 	return resp, err
 }
@@ -70,7 +74,7 @@ func submit(c *identity.Caller, req *icev1.SyncRequest) (sub *submission, err er
 		return nil, err
 	}
 	sub.id = catalog.CandidateID(sub.manifest)
-	return sub, nil
+	return sub, refusePurged(c.View, sub.manifest)
 }
 
 func (s Candidates) store(ctx context.Context, c *identity.Caller, sub *submission) (*icev1.SyncResponse, error) {
@@ -87,11 +91,24 @@ func (s Candidates) store(ctx context.Context, c *identity.Caller, sub *submissi
 	if sub.content == nil {
 		return nil, refusal.CatalogNeeded.Errorf("this candidate is not stored: sync again with its tools")
 	}
-	if err := s.Catalogs.Put(ctx, sub.manifest, sub.content); err != nil || same != nil {
+	if err := s.put(ctx, c, sub); err != nil || same != nil {
 		return &icev1.SyncResponse{Candidate: same}, err
 	}
 	candidate, err := sub.commit(ctx, c)
 	return &icev1.SyncResponse{Candidate: candidate, Created: true}, err
+}
+
+// put looks for a tombstone after it writes, and a purge deletes after it leaves one. So the two cannot race and leave the blob.
+func (s Candidates) put(ctx context.Context, c *identity.Caller, sub *submission) error {
+	if err := s.Catalogs.Put(ctx, sub.manifest, sub.content); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	view, err := c.Renew(ctx)
+	if err == nil && view.Purge(sub.manifest) != nil {
+		return cmp.Or(s.Catalogs.Delete(ctx, sub.manifest), refusePurged(view, sub.manifest))
+	}
+	return err
 }
 
 // precedent returns the stored candidate with this ID, if any, and refuses a submission that contradicts others.
@@ -120,6 +137,7 @@ func (sub *submission) commit(ctx context.Context, c *identity.Caller) (*icev1.C
 	candidate := &icev1.Candidate{
 		Id: sub.id, Manifest: m, ToolCount: int32(len(tools)), CatalogSize: int64(len(sub.content.Blob)), GitCommit: sub.gitCommit,
 	}
+	candidate.HighFindings, candidate.NoteFindings = catalog.CountFindings(sub.content.Findings)
 	return candidate, c.Change(ctx, func(c *identity.Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
 		candidate.SyncedBy, candidate.SyncTime = c.Member.Name, timestamppb.New(c.Now)
 		change.AddCandidate(candidate, tools)

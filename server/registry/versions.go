@@ -31,7 +31,7 @@ func (Versions) ListApps(ctx context.Context, req *icev1.ListAppsRequest) (*icev
 	var offered []*postgres.Version
 	apps, byName := make([]*icev1.App, len(appNames)), map[string]*icev1.App{}
 	for i, name := range appNames {
-		apps[i] = &icev1.App{Name: name, Installation: describeInstallation(c, name)}
+		apps[i] = &icev1.App{Name: name, Installation: describeInstallation(c, name), Suspensions: describeSuspensions(c, name)}
 		byName[name] = apps[i]
 		if version := c.OnOffer(c.Mode, name); version != nil {
 			offered = append(offered, version)
@@ -60,6 +60,12 @@ func (Versions) ListVersions(ctx context.Context, req *icev1.ListVersionsRequest
 		return nil, refusal.NotFound.Errorf("no %s version of %s is published to %s: see `ice app list`", icev1.Word(c.Mode), req.App, c.Tenant.Key)
 	}
 	resp := &icev1.ListVersionsResponse{Installation: describeInstallation(c, req.App)}
+	if err == nil && page.After == 0 {
+		resp.Suspensions = describeSuspensions(c, req.App)
+		if c.Holds(icev1.Permission_PERMISSION_PUBLISHER) {
+			resp.Installers, err = c.DB.Installers(ctx, c.Mode, req.App)
+		}
+	}
 	resp.Versions, resp.NextPageToken = paging.Cut(page, versions, func(i int) int32 { return versions[i].Number })
 	return resp, err
 }

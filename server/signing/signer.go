@@ -71,17 +71,18 @@ func New(replica *access.Replica, sealer *sealing.Sealer, issuer string, log *sl
 
 // Token returns a JWT that has at least a minute to live.
 func (s *Signer) Token(ctx context.Context, view *access.View, who Identity) (string, error) {
+	now := view.Clock()
 	view, err := s.withKey(ctx, view)
 	if err != nil {
 		return "", err
 	}
 	key := current(view)
-	if cached, ok := s.tokens.GetIfPresent(tokenKey{who, key.ID}); ok && view.Now.Sub(cached.issued).Abs() < tokenReuse {
+	if cached, ok := s.tokens.GetIfPresent(tokenKey{who, key.ID}); ok && now.Sub(cached.issued).Abs() < tokenReuse {
 		return cached.text, nil
 	}
-	text, err := s.sign(key, who, view.Now)
+	text, err := s.sign(key, who, now)
 	if err == nil {
-		s.tokens.Set(tokenKey{who, key.ID}, token{text, view.Now})
+		s.tokens.Set(tokenKey{who, key.ID}, token{text, now})
 	}
 	return text, err
 }

@@ -5,6 +5,7 @@ package upstream
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/maypok86/otter/v2"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/ice-develop/ice/internal/exactjson"
 )
@@ -20,12 +23,19 @@ import (
 // Stateless is the first revision without sessions.
 const Stateless = "2026-07-28"
 
-const maxLinks = 100_000
+// LogLevelKey is the member of _meta with which a stateless client asks for log messages.
+const LogLevelKey = "io.modelcontextprotocol/logLevel"
+
+const (
+	maxLinks         = 100_000
+	handshakeTimeout = time.Minute
+)
 
 // A Client remembers how to speak to each app.
 type Client struct {
 	transport *http.Transport
 	links     *otter.Cache[Party, link]
+	opening   singleflight.Group
 	lastID    atomic.Int64
 }
 
@@ -37,8 +47,10 @@ type Party struct {
 // A Call is one tools/call.
 type Call struct {
 	Party
-	// Token is sent with every request.
-	Token string
+	// Token gives a fresh one for each request.
+	Token func(context.Context) (string, error)
+	// MakeRoom is called before an answer is read past LargeAnswer, and may wait.
+	MakeRoom func(context.Context) error
 	// Params hold the tool's name as the app knows it.
 	Params exactjson.Object
 	// Headers are the Mcp-Param headers that the arguments call for.
@@ -49,28 +61,66 @@ type Call struct {
 
 // New returns a client that connects through the transport.
 func New(transport *http.Transport) *Client {
-	return &Client{transport: transport, links: otter.Must(&otter.Options[Party, link]{MaximumSize: maxLinks})}
+	return &Client{transport: transport, links: otter.Must(&otter.Options[Party, link]{
+		MaximumSize: maxLinks,
+		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[Party, link]) time.Duration {
+			if e.Value.doubtful {
+				return time.Minute
+			}
+			return 24 * time.Hour
+		}),
+	})}
 }
 
 // Close drops the idle connections. Sessions are left to expire, as there is no caller in whose name to end them.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() {
+	c.transport.CloseIdleConnections()
+	c.links.StopAllGoroutines()
+}
 
 // Call returns the tool's result. It sends the call a second time only if the app turned it away at the door,
 // and then confirmed that it no longer knows the session or the revision.
 func (c *Client) Call(ctx context.Context, call *Call) (jsontext.Value, error) {
-	if known, ok := c.links.GetIfPresent(call.Party); ok {
+	known, cached := c.links.GetIfPresent(call.Party)
+	var refusal error
+	if cached {
 		result, err := c.over(known, call).callTool(ctx)
 		if !turnedAway(err) || !c.over(known, call).stale(ctx) {
 			return result, err
 		}
-		c.links.Invalidate(call.Party)
+		refusal = err
 	}
-	opened, err := c.over(link{}, call).open(ctx)
+	opened, err := c.replace(ctx, known, call)
 	if err != nil {
 		return nil, err
 	}
-	opened, _ = c.links.SetIfAbsent(call.Party, opened)
+	if cached && opened.revision == known.revision && opened.session == known.session {
+		return nil, refusal
+	}
 	return c.over(opened, call).callTool(ctx)
+}
+
+// replace opens one link in place of the old, however many calls need it at once.
+func (c *Client) replace(ctx context.Context, old link, call *Call) (link, error) {
+	opened := c.opening.DoChan(fmt.Sprint(call.Party), func() (any, error) {
+		if current, ok := c.links.GetIfPresent(call.Party); ok && current != old {
+			return current, nil
+		}
+		// Others may wait for this handshake, so it outlives the call that began it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handshakeTimeout)
+		defer cancel()
+		next, err := c.over(link{}, &Call{Party: call.Party, Token: call.Token}).open(ctx)
+		if err == nil {
+			c.links.Set(call.Party, next)
+		}
+		return next, err
+	})
+	select {
+	case result := <-opened:
+		return result.Val.(link), result.Err
+	case <-ctx.Done():
+		return link{}, ctx.Err()
+	}
 }
 
 func (v conversation) callTool(ctx context.Context) (jsontext.Value, error) {
@@ -94,7 +144,7 @@ func (v conversation) adapt(params exactjson.Object) exactjson.Object {
 		meta = meta.Without(func(m exactjson.Member) bool { return strings.HasPrefix(m.Name, "io.modelcontextprotocol/") })
 	case meta.Text(mcp.MetaKeyProtocolVersion) < Stateless:
 		meta = meta.Set(mcp.MetaKeyProtocolVersion, exactjson.Quote(Stateless)).Set(mcp.MetaKeyClientInfo, clientInfo).
-			Set(mcp.MetaKeyClientCapabilities, jsontext.Value("{}")).Set(mcp.MetaKeyLogLevel, logLevel)
+			Set(mcp.MetaKeyClientCapabilities, jsontext.Value("{}")).Set(LogLevelKey, logLevel)
 	}
 	if len(meta) == 0 {
 		return params
@@ -104,5 +154,6 @@ func (v conversation) adapt(params exactjson.Object) exactjson.Object {
 
 func turnedAway(err error) bool {
 	refusal, ok := errors.AsType[*Refusal](err)
-	return ok && (refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusNotFound)
+	// Invalid params come from the tool's handler.
+	return ok && refusal.Code != jsonrpc.CodeInvalidParams && (refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusNotFound)
 }

@@ -26,7 +26,11 @@ var (
 )
 
 // A link is what a handshake settled.
-type link struct{ revision, session string }
+type link struct {
+	revision, session string
+	// doubtful marks a fallback from a probe that may have failed by chance.
+	doubtful bool
+}
 
 // A conversation is one call's requests over a link.
 type conversation struct {
@@ -45,10 +49,16 @@ func (c *Client) over(l link, call *Call) conversation {
 func (v conversation) open(ctx context.Context) (link, error) {
 	v.revision = Stateless
 	err := v.discover(ctx)
-	if _, answered := errors.AsType[*Refusal](err); !answered {
+	if refusal, answered := errors.AsType[*Refusal](err); answered && !refusal.final() {
+		err = v.discover(ctx)
+	}
+	refusal, answered := errors.AsType[*Refusal](err)
+	if !answered {
 		return v.link, err
 	}
-	return v.client.over(link{}, v.call).initialize(ctx)
+	older, err := v.client.over(link{}, v.call).initialize(ctx)
+	older.doubtful = !refusal.final()
+	return older, err
 }
 
 func (v conversation) discover(ctx context.Context) error {
@@ -76,7 +86,7 @@ func (v conversation) initialize(ctx context.Context) (link, error) {
 		return link{}, fmt.Errorf("initialize: %w", err)
 	}
 	hello, _ := exactjson.Split(result)
-	v.link, v.opened = link{hello.Text("protocolVersion"), session}, nil
+	v.link, v.opened = link{revision: hello.Text("protocolVersion"), session: session}, nil
 	if v.revision >= Stateless || !slices.Contains(mcp.SupportedProtocolVersions(), v.revision) || len(session) > maxSessionID {
 		return link{}, fmt.Errorf("initialize: the app's revision %.20q or its session ID is unusable", v.revision)
 	}
@@ -94,7 +104,7 @@ func (v conversation) initialize(ctx context.Context) (link, error) {
 func (v conversation) stale(ctx context.Context) bool {
 	if v.revision >= Stateless {
 		refusal, answered := errors.AsType[*Refusal](v.discover(ctx))
-		return answered && refusal.Status < http.StatusInternalServerError
+		return answered && refusal.final()
 	}
 	_, err := v.ask(ctx, "ping", nil)
 	return turnedAway(err)

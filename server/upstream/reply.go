@@ -2,11 +2,13 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +20,9 @@ import (
 
 // MaxAnswerSize bounds all that an app sends in answer to one request, progress included.
 const MaxAnswerSize = 16 << 20
+
+// LargeAnswer is the size past which only a few answers are read at a time.
+const LargeAnswer = 1 << 20
 
 var (
 	errStreamEnded = errors.New("the app's stream ended without an answer")
@@ -38,31 +43,46 @@ func (r *Refusal) Error() string {
 	return fmt.Sprintf("the app answered HTTP %d, error %d: %.200q", r.Status, r.Code, r.Message)
 }
 
+// final reports whether asking again would get the same answer.
+func (r *Refusal) final() bool {
+	passing := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests}
+	return r.Status < http.StatusInternalServerError && !slices.Contains(passing, r.Status)
+}
+
 // A reply is the answer to one request, as it arrives.
 type reply struct {
 	conversation
 	id        jsontext.Value
-	body      io.Reader
-	remaining int
+	size      int
 	lastEvent string
 	result    jsontext.Value
 }
 
-// Read applies the size limit.
-func (r *reply) Read(p []byte) (int, error) {
-	n, err := r.body.Read(p)
-	if r.remaining -= n; r.remaining < 0 {
-		return 0, errTooLarge
-	}
-	return n, err
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// bounded applies the size limits. Only a call's answer may be large.
+func (r *reply) bounded(ctx context.Context, body io.Reader) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := body.Read(p)
+		before := r.size
+		switch r.size += n; {
+		case r.size > MaxAnswerSize || r.size > LargeAnswer && r.call.MakeRoom == nil:
+			return 0, errTooLarge
+		case r.size > LargeAnswer && before <= LargeAnswer:
+			return n, cmp.Or(r.call.MakeRoom(ctx), err)
+		}
+		return n, err
+	})
 }
 
 func (r *reply) read(ctx context.Context, response *http.Response) error {
-	r.body = response.Body
+	body := r.bounded(ctx, response.Body)
 	if response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		return r.readStream(ctx)
+		return r.readStream(ctx, body)
 	}
-	text, err := io.ReadAll(r)
+	text, err := io.ReadAll(body)
 	if err != nil {
 		return err
 	}
@@ -73,8 +93,8 @@ func (r *reply) read(ctx context.Context, response *http.Response) error {
 	return r.accept(answer, response.StatusCode)
 }
 
-func (r *reply) readStream(ctx context.Context) error {
-	for event, err := range sse.Read(r, &sse.ReadConfig{MaxEventSize: MaxAnswerSize}) {
+func (r *reply) readStream(ctx context.Context, body io.Reader) error {
+	for event, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: MaxAnswerSize}) {
 		if err != nil {
 			return err
 		}
@@ -91,7 +111,9 @@ func (r *reply) readStream(ctx context.Context) error {
 		case method == "":
 			return r.accept(m, http.StatusOK)
 		case id == nil:
-			r.call.Notify(method, m.Get("params"))
+			if r.call.Notify != nil {
+				r.call.Notify(method, m.Get("params"))
+			}
 		default:
 			if err := r.decline(ctx, id, method); err != nil {
 				return err

@@ -23,7 +23,7 @@ func (v conversation) ask(ctx context.Context, method string, params exactjson.O
 
 // request posts a JSON-RPC request and reads its result. A stream that the app ends early is resumed, not repeated.
 func (v conversation) request(ctx context.Context, id int64, method string, params exactjson.Object) (jsontext.Value, error) {
-	r := &reply{conversation: v, id: number(id), remaining: MaxAnswerSize}
+	r := &reply{conversation: v, id: number(id)}
 	err := v.send(ctx, v.post(method, message(r.id, method, params)), r.read)
 	for errors.Is(err, errStreamEnded) && r.lastEvent != "" && v.revision < Stateless {
 		const pause = 500 * time.Millisecond
@@ -84,6 +84,10 @@ func (v conversation) post(method string, body []byte) outgoing {
 }
 
 func (v conversation) send(ctx context.Context, out outgoing, read func(context.Context, *http.Response) error) error {
+	token, err := v.call.Token(ctx)
+	if err != nil {
+		return err
+	}
 	// The request ends with ctx only until it is answered. After that, its connection is worth keeping.
 	requestCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, cancel)()
@@ -94,7 +98,7 @@ func (v conversation) send(ctx context.Context, out outgoing, read func(context.
 	}
 	request.Header = out.header
 	request.Header.Set("Accept", "application/json, text/event-stream")
-	request.Header.Set("Authorization", "Bearer "+v.call.Token)
+	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("User-Agent", "ice")
 	if v.revision != "" {
 		request.Header.Set("Mcp-Protocol-Version", v.revision)

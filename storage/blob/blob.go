@@ -24,7 +24,7 @@ type Store interface {
 	Put(ctx context.Context, key string, data []byte) error
 	// Get returns ErrNotFound for a missing object, and refuses one over 64 MiB without reading it.
 	Get(ctx context.Context, key string) ([]byte, error)
-	// Delete is durable once it returns nil. Deleting a missing object succeeds.
+	// Delete is durable once it returns nil. It leaves no earlier version. Deleting a missing object succeeds.
 	Delete(ctx context.Context, key string) error
 }
 

@@ -2,6 +2,7 @@ package blob
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/md5"
 	"crypto/sha256"
@@ -112,11 +113,24 @@ func (s *S3) Delete(ctx context.Context, key string) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, s.patience, errTooSlow)
 	defer cancel()
-	err := s.client.RemoveObject(ctx, s.bucket, s.object(key), minio.RemoveObjectOptions{})
+	err := s.remove(ctx, key, "")
+	// A bucket with versioning would keep the bytes behind a marker.
+	for version := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.object(key), WithVersions: true, Recursive: true}) {
+		if version.Err != nil && errorCode(version.Err) != minio.NotImplemented {
+			err = errors.Join(err, version.Err)
+		} else if version.Key == s.object(key) {
+			err = errors.Join(err, s.remove(ctx, key, version.VersionID))
+		}
+	}
+	return describe(ctx, "deleting", key, cmp.Or(err, ctx.Err()))
+}
+
+func (s *S3) remove(ctx context.Context, key, version string) error {
+	err := s.client.RemoveObject(ctx, s.bucket, s.object(key), minio.RemoveObjectOptions{VersionID: version})
 	if errorCode(err) == minio.NoSuchKey {
 		return nil
 	}
-	return describe(ctx, "deleting", key, err)
+	return err
 }
 
 // takeTurn lets one Put of a key run at a time. Services lock the key themselves,

@@ -50,21 +50,22 @@ func (a *Approval) fields() []any {
 	}
 }
 
-// Approve approves distinct tools of a version for a subject, under the change's next audit event,
-// and gives the subject's other approvals of those tools the same expiry.
-func (c *Change) Approve(v *Version, subject Subject, tools []*Tool, by string, expiresAt time.Time) {
+// Approve approves distinct tools of a version for distinct subjects, under the change's next audit event,
+// and gives the subjects' other approvals of those tools the same expiry.
+func (c *Change) Approve(v *Version, subjects []Subject, tools []*Tool, by string, expiresAt time.Time) {
 	toolNames, consents := make([]string, len(tools)), make([][]byte, len(tools))
 	for i, tool := range tools {
 		toolNames[i], consents[i] = tool.Name, tool.Consent[:]
 	}
-	args := []any{c.tenant, icev1.Word(v.Mode), v.App, subject, toolNames, c.Revision.Number + 1, by, nullable(&expiresAt)}
+	args := []any{c.tenant, icev1.Word(v.Mode), v.App, subjects, toolNames, c.Revision.Number + 1, by, nullable(&expiresAt)}
 	c.queue(`
 		UPDATE approvals SET grant_event = $6, granted_by = $7, expires_at = $8
-		WHERE tenant = $1 AND mode = $2 AND app = $3 AND subject = $4 AND tool = ANY($5::text[]) AND NOT ended
+		WHERE tenant = $1 AND mode = $2 AND app = $3 AND subject = ANY($4::text[]) AND tool = ANY($5::text[]) AND NOT ended
 		  AND expires_at IS DISTINCT FROM $8`, args...)
 	c.queue(`
 		INSERT INTO approvals (tenant, mode, app, subject, tool, grant_event, granted_by, expires_at, consent, version)
-		SELECT $1, $2, $3, $4, unnest($5::text[]), $6, $7, $8, unnest($9::bytea[]), $10
+		SELECT $1, $2, $3, subject, tool, $6, $7, $8, consent, $10
+		FROM unnest($4::text[]) AS subject, unnest($5::text[], $9::bytea[]) AS form (tool, consent)
 		ON CONFLICT (tenant, mode, app, subject, tool, consent)
 		DO UPDATE SET grant_event = $6, granted_by = $7, expires_at = $8, version = $10, ended = false`,
 		append(args, consents, v.Number)...)

@@ -25,12 +25,13 @@ func manifestFields(into **icev1.Manifest, more ...any) []any {
 
 // ownCandidates leaves out what the tenant ($1) reads only as the audience of a version.
 const ownCandidates = `
-	SELECT ` + manifestColumns + `, id, tool_count, catalog_size, synced_by, synced_at, git_commit,
+	SELECT ` + manifestColumns + `, id, tool_count, catalog_size, synced_by, synced_at, git_commit, high_findings, note_findings,
 	       coalesce((SELECT number FROM versions v WHERE v.candidate_id = c.id AND v.withdrawn_at IS NULL), 0)
 	FROM candidates c WHERE $1 IN (owner, 'ice') AND mode = $2`
 
 func candidateFields(c *icev1.Candidate) []any {
-	return manifestFields(&c.Manifest, &c.Id, &c.ToolCount, &c.CatalogSize, &c.SyncedBy, stamp(&c.SyncTime), &c.GitCommit, &c.Version)
+	return manifestFields(&c.Manifest, &c.Id, &c.ToolCount, &c.CatalogSize, &c.SyncedBy, stamp(&c.SyncTime), &c.GitCommit,
+		&c.HighFindings, &c.NoteFindings, &c.Version)
 }
 
 // AddCandidate stores a candidate, and its app if that is new. The change fails with ErrConflict
@@ -44,11 +45,11 @@ func (c *Change) AddCandidate(candidate *icev1.Candidate, tools []Tool) {
 	c.queue(`INSERT INTO apps (app, owner, kind) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, m.App, c.tenant, icev1.Word(m.Kind))
 	c.queue(`
 		INSERT INTO candidates (id, app, owner, kind, mode, url, release, catalog_digest, catalog_size,
-			tool_count, tool_names, tool_roles, tool_consents, synced_by, synced_at, git_commit)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
+			tool_count, tool_names, tool_roles, tool_consents, synced_by, synced_at, git_commit, high_findings, note_findings)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
 		candidate.Id, m.App, c.tenant, icev1.Word(m.Kind), icev1.Word(m.Mode), m.Url, m.Release, m.CatalogDigest,
 		candidate.CatalogSize, candidate.ToolCount, toolNames, roles, consents,
-		candidate.SyncedBy, candidate.SyncTime.AsTime(), candidate.GitCommit)
+		candidate.SyncedBy, candidate.SyncTime.AsTime(), candidate.GitCommit, candidate.HighFindings, candidate.NoteFindings)
 }
 
 // Precedents is what is stored already that bears on a sync.
@@ -79,6 +80,12 @@ func (s *Scope) Precedents(ctx context.Context, id string, m *icev1.Manifest) (*
 func (s *Scope) CandidatesByPrefix(ctx context.Context, mode icev1.Mode, prefix string) ([]*icev1.Candidate, error) {
 	return all(ctx, s, candidateFields, ownCandidates+` AND id >= $3 AND id < $4 ORDER BY id LIMIT 2`,
 		s.tenant, icev1.Word(mode), prefix, prefix+"g")
+}
+
+// CandidatesWithCatalog finds an owner's candidates of one mode that have the catalog.
+func (s *Scope) CandidatesWithCatalog(ctx context.Context, mode icev1.Mode, owner, digest string) ([]*icev1.Candidate, error) {
+	return all(ctx, s, candidateFields, ownCandidates+` AND owner = $3 AND catalog_digest = $4 ORDER BY app, id`,
+		s.tenant, icev1.Word(mode), owner, digest)
 }
 
 // A Moment is a place in a list that runs from newest to oldest. The zero value is its start.

@@ -68,8 +68,7 @@ func nullable(t *time.Time) *zeronull.Timestamptz {
 // audience scans the tenants of an audience, joined by spaces.
 func audience(into **icev1.Audience) sql.Scanner {
 	return scanner[string](func(text string) error {
-		tenants, all := strings.CutPrefix(text, Everyone)
-		*into = &icev1.Audience{Tenants: strings.Fields(tenants), All: all}
+		*into = DescribeAudience(strings.Fields(text))
 		return nil
 	})
 }

@@ -1,6 +1,10 @@
 package postgres
 
-import icev1 "github.com/ice-develop/ice/proto/ice/v1"
+import (
+	"context"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
 
 // Installation is a row of installations.
 type Installation struct {
@@ -30,4 +34,11 @@ func (c *Change) EndInstallation(i *Installation) {
 	const ofInstallation = ` SET ended = true WHERE tenant = $1 AND mode = $2 AND app = $3 AND NOT ended`
 	c.queue(`UPDATE installations`+ofInstallation, c.tenant, icev1.Word(i.Mode), i.App)
 	c.queue(`UPDATE approvals`+ofInstallation, c.tenant, icev1.Word(i.Mode), i.App)
+}
+
+// Installers groups the tenants in sight that have an app by their version, newest first.
+func (s *Scope) Installers(ctx context.Context, mode icev1.Mode, app string) ([]*icev1.Installers, error) {
+	return all(ctx, s, func(i *icev1.Installers) []any { return []any{&i.Version, &i.Tenants, &i.TenantCount} }, `
+		SELECT version, (array_agg(tenant::text ORDER BY tenant))[:1000], count(*) FROM installations
+		WHERE mode = $1 AND app = $2 AND NOT ended GROUP BY version ORDER BY version DESC`, icev1.Word(mode), app)
 }

@@ -43,6 +43,8 @@ type Delta struct {
 	Approvals     []*Approval
 	// These are in the deltas of tenant ice only.
 	Versions    []*Version
+	Suspensions []*Suspension
+	Purges      []*Purge
 	SigningKeys []*SigningKey
 }
 
@@ -76,6 +78,8 @@ func (s *Scope) queueDelta(since Revision) *Delta {
 	collect(s, &d.Keys, (*Key).fields, selectKeys+written, s.tenant, since.Number)
 	if s.tenant == icev1.PlatformTenant {
 		collect(s, &d.Versions, (*Version).fields, selectVersions+` WHERE revision > $1 ORDER BY number`, since.Number)
+		collect(s, &d.Suspensions, (*Suspension).fields, selectSuspensions+` WHERE revision > $1`, since.Number)
+		collect(s, &d.Purges, (*Purge).fields, selectPurges+` WHERE revision > $1`, since.Number)
 		collect(s, &d.SigningKeys, (*SigningKey).fields, selectSigningKeys+` WHERE revision > $1`, since.Number)
 	} else {
 		collect(s, &d.Installations, (*Installation).fields, selectInstallations+written, s.tenant, since.Number)

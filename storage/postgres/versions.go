@@ -39,6 +39,14 @@ func (v *Version) OfferedTo(tenant string) bool {
 	return named || v.Audience[0] == Everyone
 }
 
+// DescribeAudience is a sorted audience as the API has it.
+func DescribeAudience(tenants []string) *icev1.Audience {
+	if len(tenants) > 0 && tenants[0] == Everyone {
+		return &icev1.Audience{Tenants: tenants[1:], All: true}
+	}
+	return &icev1.Audience{Tenants: tenants}
+}
+
 // PutVersion adds a version, or widens the audience and replaces the notes (unless empty) of one that exists.
 func (c *Change) PutVersion(v *Version, notes string, now time.Time) {
 	c.queue(`

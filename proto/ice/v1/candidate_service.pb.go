@@ -243,7 +243,9 @@ type SyncResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Candidate *Candidate             `protobuf:"bytes,1,opt,name=candidate,proto3" json:"candidate,omitempty"`
 	// False if the candidate existed already.
-	Created       bool `protobuf:"varint,2,opt,name=created,proto3" json:"created,omitempty"`
+	Created bool `protobuf:"varint,2,opt,name=created,proto3" json:"created,omitempty"`
+	// The first 100, the high ones first. Empty if the request held no tools.
+	Findings      []*Finding `protobuf:"bytes,3,rep,name=findings,proto3" json:"findings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -292,9 +294,17 @@ func (x *SyncResponse) GetCreated() bool {
 	return false
 }
 
+func (x *SyncResponse) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
 type GetCandidateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An ID, or a unique prefix of at least 4 hex digits; "sha256:" is optional.
+	// Or "OWNER/APP@N" for that version's candidate, and "OWNER/APP" for that of the newest version that is not withdrawn.
 	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -627,10 +637,11 @@ const file_ice_v1_candidate_service_proto_rawDesc = "" +
 	"\n" +
 	"git_commit\x18\x06 \x01(\tR\tgitCommit\x12)\n" +
 	"\x05tools\x18\a \x03(\v2\x13.ice.v1.CuratedToolR\x05tools\x12%\n" +
-	"\x0ecatalog_digest\x18\b \x01(\tR\rcatalogDigest\"Y\n" +
+	"\x0ecatalog_digest\x18\b \x01(\tR\rcatalogDigest\"\x86\x01\n" +
 	"\fSyncResponse\x12/\n" +
 	"\tcandidate\x18\x01 \x01(\v2\x11.ice.v1.CandidateR\tcandidate\x12\x18\n" +
-	"\acreated\x18\x02 \x01(\bR\acreated\"%\n" +
+	"\acreated\x18\x02 \x01(\bR\acreated\x12+\n" +
+	"\bfindings\x18\x03 \x03(\v2\x0f.ice.v1.FindingR\bfindings\"%\n" +
 	"\x13GetCandidateRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"G\n" +
 	"\x14GetCandidateResponse\x12/\n" +
@@ -692,7 +703,8 @@ var file_ice_v1_candidate_service_proto_goTypes = []any{
 	(AppKind)(0),                       // 11: ice.v1.AppKind
 	(Mode)(0),                          // 12: ice.v1.Mode
 	(*Candidate)(nil),                  // 13: ice.v1.Candidate
-	(*Tool)(nil),                       // 14: ice.v1.Tool
+	(*Finding)(nil),                    // 14: ice.v1.Finding
+	(*Tool)(nil),                       // 15: ice.v1.Tool
 }
 var file_ice_v1_candidate_service_proto_depIdxs = []int32{
 	0,  // 0: ice.v1.CuratedTool.state:type_name -> ice.v1.ToolState
@@ -701,22 +713,23 @@ var file_ice_v1_candidate_service_proto_depIdxs = []int32{
 	12, // 3: ice.v1.SyncRequest.mode:type_name -> ice.v1.Mode
 	1,  // 4: ice.v1.SyncRequest.tools:type_name -> ice.v1.CuratedTool
 	13, // 5: ice.v1.SyncResponse.candidate:type_name -> ice.v1.Candidate
-	13, // 6: ice.v1.GetCandidateResponse.candidate:type_name -> ice.v1.Candidate
-	13, // 7: ice.v1.ListCandidatesResponse.candidates:type_name -> ice.v1.Candidate
-	14, // 8: ice.v1.ListCandidateToolsResponse.tools:type_name -> ice.v1.Tool
-	2,  // 9: ice.v1.CandidateService.Sync:input_type -> ice.v1.SyncRequest
-	4,  // 10: ice.v1.CandidateService.GetCandidate:input_type -> ice.v1.GetCandidateRequest
-	6,  // 11: ice.v1.CandidateService.ListCandidates:input_type -> ice.v1.ListCandidatesRequest
-	8,  // 12: ice.v1.CandidateService.ListCandidateTools:input_type -> ice.v1.ListCandidateToolsRequest
-	3,  // 13: ice.v1.CandidateService.Sync:output_type -> ice.v1.SyncResponse
-	5,  // 14: ice.v1.CandidateService.GetCandidate:output_type -> ice.v1.GetCandidateResponse
-	7,  // 15: ice.v1.CandidateService.ListCandidates:output_type -> ice.v1.ListCandidatesResponse
-	9,  // 16: ice.v1.CandidateService.ListCandidateTools:output_type -> ice.v1.ListCandidateToolsResponse
-	13, // [13:17] is the sub-list for method output_type
-	9,  // [9:13] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	14, // 6: ice.v1.SyncResponse.findings:type_name -> ice.v1.Finding
+	13, // 7: ice.v1.GetCandidateResponse.candidate:type_name -> ice.v1.Candidate
+	13, // 8: ice.v1.ListCandidatesResponse.candidates:type_name -> ice.v1.Candidate
+	15, // 9: ice.v1.ListCandidateToolsResponse.tools:type_name -> ice.v1.Tool
+	2,  // 10: ice.v1.CandidateService.Sync:input_type -> ice.v1.SyncRequest
+	4,  // 11: ice.v1.CandidateService.GetCandidate:input_type -> ice.v1.GetCandidateRequest
+	6,  // 12: ice.v1.CandidateService.ListCandidates:input_type -> ice.v1.ListCandidatesRequest
+	8,  // 13: ice.v1.CandidateService.ListCandidateTools:input_type -> ice.v1.ListCandidateToolsRequest
+	3,  // 14: ice.v1.CandidateService.Sync:output_type -> ice.v1.SyncResponse
+	5,  // 15: ice.v1.CandidateService.GetCandidate:output_type -> ice.v1.GetCandidateResponse
+	7,  // 16: ice.v1.CandidateService.ListCandidates:output_type -> ice.v1.ListCandidatesResponse
+	9,  // 17: ice.v1.CandidateService.ListCandidateTools:output_type -> ice.v1.ListCandidateToolsResponse
+	14, // [14:18] is the sub-list for method output_type
+	10, // [10:14] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_candidate_service_proto_init() }

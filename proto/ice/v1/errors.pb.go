@@ -63,6 +63,10 @@ const (
 	ErrorReason_ERROR_REASON_LAST_ADMIN ErrorReason = 17
 	// DATA_LOSS. A stored catalog is missing or does not match its digest.
 	ErrorReason_ERROR_REASON_CATALOG_DAMAGED ErrorReason = 18
+	// FAILED_PRECONDITION. The catalog was destroyed, and cannot be read, published or synced again.
+	ErrorReason_ERROR_REASON_CATALOG_PURGED ErrorReason = 19
+	// FAILED_PRECONDITION. The candidate has high findings, and the request does not accept them.
+	ErrorReason_ERROR_REASON_HIGH_FINDINGS ErrorReason = 20
 )
 
 // Enum value maps for ErrorReason.
@@ -87,6 +91,8 @@ var (
 		16: "ERROR_REASON_TOOLS_WOULD_STOP",
 		17: "ERROR_REASON_LAST_ADMIN",
 		18: "ERROR_REASON_CATALOG_DAMAGED",
+		19: "ERROR_REASON_CATALOG_PURGED",
+		20: "ERROR_REASON_HIGH_FINDINGS",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":      0,
@@ -108,6 +114,8 @@ var (
 		"ERROR_REASON_TOOLS_WOULD_STOP": 16,
 		"ERROR_REASON_LAST_ADMIN":       17,
 		"ERROR_REASON_CATALOG_DAMAGED":  18,
+		"ERROR_REASON_CATALOG_PURGED":   19,
+		"ERROR_REASON_HIGH_FINDINGS":    20,
 	}
 )
 
@@ -265,7 +273,7 @@ const file_ice_v1_errors_proto_rawDesc = "" +
 	"\fCatalogFault\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x18\n" +
 	"\apointer\x18\x02 \x01(\tR\apointer\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage*\xd2\x04\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage*\x93\x05\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15ERROR_REASON_INTERNAL\x10\x01\x12\x1c\n" +
@@ -286,7 +294,9 @@ const file_ice_v1_errors_proto_rawDesc = "" +
 	"\x1aERROR_REASON_NOT_INSTALLED\x10\x0f\x12!\n" +
 	"\x1dERROR_REASON_TOOLS_WOULD_STOP\x10\x10\x12\x1b\n" +
 	"\x17ERROR_REASON_LAST_ADMIN\x10\x11\x12 \n" +
-	"\x1cERROR_REASON_CATALOG_DAMAGED\x10\x12B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
+	"\x1cERROR_REASON_CATALOG_DAMAGED\x10\x12\x12\x1f\n" +
+	"\x1bERROR_REASON_CATALOG_PURGED\x10\x13\x12\x1e\n" +
+	"\x1aERROR_REASON_HIGH_FINDINGS\x10\x14B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (
 	file_ice_v1_errors_proto_rawDescOnce sync.Once

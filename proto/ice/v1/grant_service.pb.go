@@ -190,6 +190,154 @@ func (x *GrantResponse) GetAboveRole() []string {
 	return nil
 }
 
+type GrantAgainRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	App     string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
+	Version int32                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	// Each that is set narrows it.
+	Subject string   `protobuf:"bytes,3,opt,name=subject,proto3" json:"subject,omitempty"`
+	Tools   []string `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	// Answers as if done, and changes nothing.
+	DryRun        bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GrantAgainRequest) Reset() {
+	*x = GrantAgainRequest{}
+	mi := &file_ice_v1_grant_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GrantAgainRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GrantAgainRequest) ProtoMessage() {}
+
+func (x *GrantAgainRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_grant_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GrantAgainRequest.ProtoReflect.Descriptor instead.
+func (*GrantAgainRequest) Descriptor() ([]byte, []int) {
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *GrantAgainRequest) GetApp() string {
+	if x != nil {
+		return x.App
+	}
+	return ""
+}
+
+func (x *GrantAgainRequest) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *GrantAgainRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *GrantAgainRequest) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *GrantAgainRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+type GrantAgainResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of the audit event, or 0 if nothing was approved.
+	Grant            int64      `protobuf:"varint,1,opt,name=grant,proto3" json:"grant,omitempty"`
+	Holders          []*Holders `protobuf:"bytes,2,rep,name=holders,proto3" json:"holders,omitempty"`
+	InstalledVersion int32      `protobuf:"varint,3,opt,name=installed_version,json=installedVersion,proto3" json:"installed_version,omitempty"`
+	// The versions in whose form the tools were held, newest first.
+	HeldVersions  []int32 `protobuf:"varint,4,rep,packed,name=held_versions,json=heldVersions,proto3" json:"held_versions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GrantAgainResponse) Reset() {
+	*x = GrantAgainResponse{}
+	mi := &file_ice_v1_grant_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GrantAgainResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GrantAgainResponse) ProtoMessage() {}
+
+func (x *GrantAgainResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_grant_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GrantAgainResponse.ProtoReflect.Descriptor instead.
+func (*GrantAgainResponse) Descriptor() ([]byte, []int) {
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *GrantAgainResponse) GetGrant() int64 {
+	if x != nil {
+		return x.Grant
+	}
+	return 0
+}
+
+func (x *GrantAgainResponse) GetHolders() []*Holders {
+	if x != nil {
+		return x.Holders
+	}
+	return nil
+}
+
+func (x *GrantAgainResponse) GetInstalledVersion() int32 {
+	if x != nil {
+		return x.InstalledVersion
+	}
+	return 0
+}
+
+func (x *GrantAgainResponse) GetHeldVersions() []int32 {
+	if x != nil {
+		return x.HeldVersions
+	}
+	return nil
+}
+
 type RevokeRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	App     string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
@@ -202,7 +350,7 @@ type RevokeRequest struct {
 
 func (x *RevokeRequest) Reset() {
 	*x = RevokeRequest{}
-	mi := &file_ice_v1_grant_service_proto_msgTypes[2]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -214,7 +362,7 @@ func (x *RevokeRequest) String() string {
 func (*RevokeRequest) ProtoMessage() {}
 
 func (x *RevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_grant_service_proto_msgTypes[2]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -227,7 +375,7 @@ func (x *RevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeRequest.ProtoReflect.Descriptor instead.
 func (*RevokeRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{2}
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RevokeRequest) GetApp() string {
@@ -262,7 +410,7 @@ type RevokeResponse struct {
 
 func (x *RevokeResponse) Reset() {
 	*x = RevokeResponse{}
-	mi := &file_ice_v1_grant_service_proto_msgTypes[3]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -274,7 +422,7 @@ func (x *RevokeResponse) String() string {
 func (*RevokeResponse) ProtoMessage() {}
 
 func (x *RevokeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_grant_service_proto_msgTypes[3]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -287,7 +435,7 @@ func (x *RevokeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeResponse.ProtoReflect.Descriptor instead.
 func (*RevokeResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{3}
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RevokeResponse) GetTools() []string {
@@ -315,7 +463,7 @@ type StillLive struct {
 
 func (x *StillLive) Reset() {
 	*x = StillLive{}
-	mi := &file_ice_v1_grant_service_proto_msgTypes[4]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -327,7 +475,7 @@ func (x *StillLive) String() string {
 func (*StillLive) ProtoMessage() {}
 
 func (x *StillLive) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_grant_service_proto_msgTypes[4]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -340,7 +488,7 @@ func (x *StillLive) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StillLive.ProtoReflect.Descriptor instead.
 func (*StillLive) Descriptor() ([]byte, []int) {
-	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{4}
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *StillLive) GetTool() string {
@@ -369,7 +517,7 @@ type ListGrantsRequest struct {
 
 func (x *ListGrantsRequest) Reset() {
 	*x = ListGrantsRequest{}
-	mi := &file_ice_v1_grant_service_proto_msgTypes[5]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -381,7 +529,7 @@ func (x *ListGrantsRequest) String() string {
 func (*ListGrantsRequest) ProtoMessage() {}
 
 func (x *ListGrantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_grant_service_proto_msgTypes[5]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -394,7 +542,7 @@ func (x *ListGrantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGrantsRequest.ProtoReflect.Descriptor instead.
 func (*ListGrantsRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{5}
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListGrantsRequest) GetApp() string {
@@ -428,7 +576,7 @@ type ListGrantsResponse struct {
 
 func (x *ListGrantsResponse) Reset() {
 	*x = ListGrantsResponse{}
-	mi := &file_ice_v1_grant_service_proto_msgTypes[6]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -440,7 +588,7 @@ func (x *ListGrantsResponse) String() string {
 func (*ListGrantsResponse) ProtoMessage() {}
 
 func (x *ListGrantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_grant_service_proto_msgTypes[6]
+	mi := &file_ice_v1_grant_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -453,7 +601,7 @@ func (x *ListGrantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGrantsResponse.ProtoReflect.Descriptor instead.
 func (*ListGrantsResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{6}
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListGrantsResponse) GetApprovals() []*Approval {
@@ -489,7 +637,18 @@ const file_ice_v1_grant_service_proto_rawDesc = "" +
 	"expireTime\x12+\n" +
 	"\x11installed_version\x18\x04 \x01(\x05R\x10installedVersion\x12\x1d\n" +
 	"\n" +
-	"above_role\x18\x05 \x03(\tR\taboveRole\"Q\n" +
+	"above_role\x18\x05 \x03(\tR\taboveRole\"\x88\x01\n" +
+	"\x11GrantAgainRequest\x12\x10\n" +
+	"\x03app\x18\x01 \x01(\tR\x03app\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x18\n" +
+	"\asubject\x18\x03 \x01(\tR\asubject\x12\x14\n" +
+	"\x05tools\x18\x04 \x03(\tR\x05tools\x12\x17\n" +
+	"\adry_run\x18\x05 \x01(\bR\x06dryRun\"\xa7\x01\n" +
+	"\x12GrantAgainResponse\x12\x14\n" +
+	"\x05grant\x18\x01 \x01(\x03R\x05grant\x12)\n" +
+	"\aholders\x18\x02 \x03(\v2\x0f.ice.v1.HoldersR\aholders\x12+\n" +
+	"\x11installed_version\x18\x03 \x01(\x05R\x10installedVersion\x12#\n" +
+	"\rheld_versions\x18\x04 \x03(\x05R\fheldVersions\"Q\n" +
 	"\rRevokeRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x14\n" +
@@ -508,9 +667,11 @@ const file_ice_v1_grant_service_proto_rawDesc = "" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"l\n" +
 	"\x12ListGrantsResponse\x12.\n" +
 	"\tapprovals\x18\x01 \x03(\v2\x10.ice.v1.ApprovalR\tapprovals\x12&\n" +
-	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken2\xdd\x01\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken2\xac\x02\n" +
 	"\fGrantService\x12;\n" +
-	"\x05Grant\x12\x14.ice.v1.GrantRequest\x1a\x15.ice.v1.GrantResponse\"\x05\xca\xf3\x18\x01\x04\x12A\n" +
+	"\x05Grant\x12\x14.ice.v1.GrantRequest\x1a\x15.ice.v1.GrantResponse\"\x05\xca\xf3\x18\x01\x04\x12M\n" +
+	"\n" +
+	"GrantAgain\x12\x19.ice.v1.GrantAgainRequest\x1a\x1a.ice.v1.GrantAgainResponse\"\b\xca\xf3\x18\x01\x04\x90\x02\x02\x12A\n" +
 	"\x06Revoke\x12\x15.ice.v1.RevokeRequest\x1a\x16.ice.v1.RevokeResponse\"\b\xca\xf3\x18\x01\x04\x90\x02\x02\x12M\n" +
 	"\n" +
 	"ListGrants\x12\x19.ice.v1.ListGrantsRequest\x1a\x1a.ice.v1.ListGrantsResponse\"\b\xca\xf3\x18\x01\x02\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
@@ -527,35 +688,41 @@ func file_ice_v1_grant_service_proto_rawDescGZIP() []byte {
 	return file_ice_v1_grant_service_proto_rawDescData
 }
 
-var file_ice_v1_grant_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_ice_v1_grant_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_ice_v1_grant_service_proto_goTypes = []any{
 	(*GrantRequest)(nil),          // 0: ice.v1.GrantRequest
 	(*GrantResponse)(nil),         // 1: ice.v1.GrantResponse
-	(*RevokeRequest)(nil),         // 2: ice.v1.RevokeRequest
-	(*RevokeResponse)(nil),        // 3: ice.v1.RevokeResponse
-	(*StillLive)(nil),             // 4: ice.v1.StillLive
-	(*ListGrantsRequest)(nil),     // 5: ice.v1.ListGrantsRequest
-	(*ListGrantsResponse)(nil),    // 6: ice.v1.ListGrantsResponse
-	(*durationpb.Duration)(nil),   // 7: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*Approval)(nil),              // 9: ice.v1.Approval
+	(*GrantAgainRequest)(nil),     // 2: ice.v1.GrantAgainRequest
+	(*GrantAgainResponse)(nil),    // 3: ice.v1.GrantAgainResponse
+	(*RevokeRequest)(nil),         // 4: ice.v1.RevokeRequest
+	(*RevokeResponse)(nil),        // 5: ice.v1.RevokeResponse
+	(*StillLive)(nil),             // 6: ice.v1.StillLive
+	(*ListGrantsRequest)(nil),     // 7: ice.v1.ListGrantsRequest
+	(*ListGrantsResponse)(nil),    // 8: ice.v1.ListGrantsResponse
+	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*Holders)(nil),               // 11: ice.v1.Holders
+	(*Approval)(nil),              // 12: ice.v1.Approval
 }
 var file_ice_v1_grant_service_proto_depIdxs = []int32{
-	7, // 0: ice.v1.GrantRequest.ttl:type_name -> google.protobuf.Duration
-	8, // 1: ice.v1.GrantResponse.expire_time:type_name -> google.protobuf.Timestamp
-	4, // 2: ice.v1.RevokeResponse.still_live:type_name -> ice.v1.StillLive
-	9, // 3: ice.v1.ListGrantsResponse.approvals:type_name -> ice.v1.Approval
-	0, // 4: ice.v1.GrantService.Grant:input_type -> ice.v1.GrantRequest
-	2, // 5: ice.v1.GrantService.Revoke:input_type -> ice.v1.RevokeRequest
-	5, // 6: ice.v1.GrantService.ListGrants:input_type -> ice.v1.ListGrantsRequest
-	1, // 7: ice.v1.GrantService.Grant:output_type -> ice.v1.GrantResponse
-	3, // 8: ice.v1.GrantService.Revoke:output_type -> ice.v1.RevokeResponse
-	6, // 9: ice.v1.GrantService.ListGrants:output_type -> ice.v1.ListGrantsResponse
-	7, // [7:10] is the sub-list for method output_type
-	4, // [4:7] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	9,  // 0: ice.v1.GrantRequest.ttl:type_name -> google.protobuf.Duration
+	10, // 1: ice.v1.GrantResponse.expire_time:type_name -> google.protobuf.Timestamp
+	11, // 2: ice.v1.GrantAgainResponse.holders:type_name -> ice.v1.Holders
+	6,  // 3: ice.v1.RevokeResponse.still_live:type_name -> ice.v1.StillLive
+	12, // 4: ice.v1.ListGrantsResponse.approvals:type_name -> ice.v1.Approval
+	0,  // 5: ice.v1.GrantService.Grant:input_type -> ice.v1.GrantRequest
+	2,  // 6: ice.v1.GrantService.GrantAgain:input_type -> ice.v1.GrantAgainRequest
+	4,  // 7: ice.v1.GrantService.Revoke:input_type -> ice.v1.RevokeRequest
+	7,  // 8: ice.v1.GrantService.ListGrants:input_type -> ice.v1.ListGrantsRequest
+	1,  // 9: ice.v1.GrantService.Grant:output_type -> ice.v1.GrantResponse
+	3,  // 10: ice.v1.GrantService.GrantAgain:output_type -> ice.v1.GrantAgainResponse
+	5,  // 11: ice.v1.GrantService.Revoke:output_type -> ice.v1.RevokeResponse
+	8,  // 12: ice.v1.GrantService.ListGrants:output_type -> ice.v1.ListGrantsResponse
+	9,  // [9:13] is the sub-list for method output_type
+	5,  // [5:9] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_grant_service_proto_init() }
@@ -571,7 +738,7 @@ func file_ice_v1_grant_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_grant_service_proto_rawDesc), len(file_ice_v1_grant_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

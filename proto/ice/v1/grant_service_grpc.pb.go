@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	GrantService_Grant_FullMethodName      = "/ice.v1.GrantService/Grant"
+	GrantService_GrantAgain_FullMethodName = "/ice.v1.GrantService/GrantAgain"
 	GrantService_Revoke_FullMethodName     = "/ice.v1.GrantService/Revoke"
 	GrantService_ListGrants_FullMethodName = "/ice.v1.GrantService/ListGrants"
 )
@@ -31,6 +32,9 @@ type GrantServiceClient interface {
 	// Approves all the tools or none, as the version defines them, and sets the expiry of the subject's
 	// other approvals of them. The app must be installed, at any version. A repeat renews the expiry.
 	Grant(ctx context.Context, in *GrantRequest, opts ...grpc.CallOption) (*GrantResponse, error)
+	// Atomically approves, for each subject, the version's form of the tools that it holds only in another form.
+	// Expiries stay, and what has expired or was revoked is left out.
+	GrantAgain(ctx context.Context, in *GrantAgainRequest, opts ...grpc.CallOption) (*GrantAgainResponse, error)
 	// Atomically ends the subject's approvals of the tools, for every version.
 	Revoke(ctx context.Context, in *RevokeRequest, opts ...grpc.CallOption) (*RevokeResponse, error)
 	// Lists approvals by app, subject and tool: the tenant's for an installer or admin,
@@ -50,6 +54,16 @@ func (c *grantServiceClient) Grant(ctx context.Context, in *GrantRequest, opts .
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GrantResponse)
 	err := c.cc.Invoke(ctx, GrantService_Grant_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *grantServiceClient) GrantAgain(ctx context.Context, in *GrantAgainRequest, opts ...grpc.CallOption) (*GrantAgainResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GrantAgainResponse)
+	err := c.cc.Invoke(ctx, GrantService_GrantAgain_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +97,9 @@ type GrantServiceServer interface {
 	// Approves all the tools or none, as the version defines them, and sets the expiry of the subject's
 	// other approvals of them. The app must be installed, at any version. A repeat renews the expiry.
 	Grant(context.Context, *GrantRequest) (*GrantResponse, error)
+	// Atomically approves, for each subject, the version's form of the tools that it holds only in another form.
+	// Expiries stay, and what has expired or was revoked is left out.
+	GrantAgain(context.Context, *GrantAgainRequest) (*GrantAgainResponse, error)
 	// Atomically ends the subject's approvals of the tools, for every version.
 	Revoke(context.Context, *RevokeRequest) (*RevokeResponse, error)
 	// Lists approvals by app, subject and tool: the tenant's for an installer or admin,
@@ -100,6 +117,9 @@ type UnimplementedGrantServiceServer struct{}
 
 func (UnimplementedGrantServiceServer) Grant(context.Context, *GrantRequest) (*GrantResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Grant not implemented")
+}
+func (UnimplementedGrantServiceServer) GrantAgain(context.Context, *GrantAgainRequest) (*GrantAgainResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GrantAgain not implemented")
 }
 func (UnimplementedGrantServiceServer) Revoke(context.Context, *RevokeRequest) (*RevokeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Revoke not implemented")
@@ -142,6 +162,24 @@ func _GrantService_Grant_Handler(srv interface{}, ctx context.Context, dec func(
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(GrantServiceServer).Grant(ctx, req.(*GrantRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GrantService_GrantAgain_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GrantAgainRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GrantServiceServer).GrantAgain(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GrantService_GrantAgain_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GrantServiceServer).GrantAgain(ctx, req.(*GrantAgainRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -192,6 +230,10 @@ var GrantService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Grant",
 			Handler:    _GrantService_Grant_Handler,
+		},
+		{
+			MethodName: "GrantAgain",
+			Handler:    _GrantService_GrantAgain_Handler,
 		},
 		{
 			MethodName: "Revoke",

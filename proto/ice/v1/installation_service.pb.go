@@ -166,8 +166,10 @@ type StoppedTool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Tool  string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
 	// The gate that closes. A tool appears once for each.
-	Gate          Gate  `protobuf:"varint,2,opt,name=gate,proto3,enum=ice.v1.Gate" json:"gate,omitempty"`
-	MemberCount   int32 `protobuf:"varint,3,opt,name=member_count,json=memberCount,proto3" json:"member_count,omitempty"`
+	Gate        Gate  `protobuf:"varint,2,opt,name=gate,proto3,enum=ice.v1.Gate" json:"gate,omitempty"`
+	MemberCount int32 `protobuf:"varint,3,opt,name=member_count,json=memberCount,proto3" json:"member_count,omitempty"`
+	// Up to 10 of them.
+	Members       []string `protobuf:"bytes,4,rep,name=members,proto3" json:"members,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -221,6 +223,13 @@ func (x *StoppedTool) GetMemberCount() int32 {
 		return x.MemberCount
 	}
 	return 0
+}
+
+func (x *StoppedTool) GetMembers() []string {
+	if x != nil {
+		return x.Members
+	}
+	return nil
 }
 
 type UninstallRequest struct {
@@ -317,11 +326,12 @@ const file_ice_v1_installation_service_proto_rawDesc = "" +
 	"\x0fInstallResponse\x128\n" +
 	"\finstallation\x18\x01 \x01(\v2\x14.ice.v1.InstallationR\finstallation\x12)\n" +
 	"\x10previous_version\x18\x02 \x01(\x05R\x0fpreviousVersion\x128\n" +
-	"\rstopped_tools\x18\x03 \x03(\v2\x13.ice.v1.StoppedToolR\fstoppedTools\"f\n" +
+	"\rstopped_tools\x18\x03 \x03(\v2\x13.ice.v1.StoppedToolR\fstoppedTools\"\x80\x01\n" +
 	"\vStoppedTool\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12 \n" +
 	"\x04gate\x18\x02 \x01(\x0e2\f.ice.v1.GateR\x04gate\x12!\n" +
-	"\fmember_count\x18\x03 \x01(\x05R\vmemberCount\"$\n" +
+	"\fmember_count\x18\x03 \x01(\x05R\vmemberCount\x12\x18\n" +
+	"\amembers\x18\x04 \x03(\tR\amembers\"$\n" +
 	"\x10UninstallRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\"\x13\n" +
 	"\x11UninstallResponse2\xa4\x01\n" +

@@ -71,6 +71,56 @@ func (AppKind) EnumDescriptor() ([]byte, []int) {
 	return file_ice_v1_registry_proto_rawDescGZIP(), []int{0}
 }
 
+type Severity int32
+
+const (
+	Severity_SEVERITY_UNSPECIFIED Severity = 0
+	Severity_SEVERITY_NOTE        Severity = 1
+	// Publishing needs accept_findings.
+	Severity_SEVERITY_HIGH Severity = 2
+)
+
+// Enum value maps for Severity.
+var (
+	Severity_name = map[int32]string{
+		0: "SEVERITY_UNSPECIFIED",
+		1: "SEVERITY_NOTE",
+		2: "SEVERITY_HIGH",
+	}
+	Severity_value = map[string]int32{
+		"SEVERITY_UNSPECIFIED": 0,
+		"SEVERITY_NOTE":        1,
+		"SEVERITY_HIGH":        2,
+	}
+)
+
+func (x Severity) Enum() *Severity {
+	p := new(Severity)
+	*p = x
+	return p
+}
+
+func (x Severity) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Severity) Descriptor() protoreflect.EnumDescriptor {
+	return file_ice_v1_registry_proto_enumTypes[1].Descriptor()
+}
+
+func (Severity) Type() protoreflect.EnumType {
+	return &file_ice_v1_registry_proto_enumTypes[1]
+}
+
+func (x Severity) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Severity.Descriptor instead.
+func (Severity) EnumDescriptor() ([]byte, []int) {
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{1}
+}
+
 type ApprovalState int32
 
 const (
@@ -109,11 +159,11 @@ func (x ApprovalState) String() string {
 }
 
 func (ApprovalState) Descriptor() protoreflect.EnumDescriptor {
-	return file_ice_v1_registry_proto_enumTypes[1].Descriptor()
+	return file_ice_v1_registry_proto_enumTypes[2].Descriptor()
 }
 
 func (ApprovalState) Type() protoreflect.EnumType {
-	return &file_ice_v1_registry_proto_enumTypes[1]
+	return &file_ice_v1_registry_proto_enumTypes[2]
 }
 
 func (x ApprovalState) Number() protoreflect.EnumNumber {
@@ -122,7 +172,7 @@ func (x ApprovalState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ApprovalState.Descriptor instead.
 func (ApprovalState) EnumDescriptor() ([]byte, []int) {
-	return file_ice_v1_registry_proto_rawDescGZIP(), []int{1}
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{2}
 }
 
 // Whether a tool is live, or else the first closed gate. They are tried in the order written.
@@ -135,6 +185,7 @@ const (
 	Gate_GATE_NOT_INSTALLED       Gate = 3
 	Gate_GATE_WITHDRAWN           Gate = 4
 	Gate_GATE_UNKNOWN_TOOL        Gate = 5
+	Gate_GATE_SUSPENDED           Gate = 6
 	Gate_GATE_MCP_ACCESS_REVOKED  Gate = 7
 	Gate_GATE_NOT_GRANTED         Gate = 8
 	Gate_GATE_CHANGED_SINCE_GRANT Gate = 9
@@ -151,6 +202,7 @@ var (
 		3:  "GATE_NOT_INSTALLED",
 		4:  "GATE_WITHDRAWN",
 		5:  "GATE_UNKNOWN_TOOL",
+		6:  "GATE_SUSPENDED",
 		7:  "GATE_MCP_ACCESS_REVOKED",
 		8:  "GATE_NOT_GRANTED",
 		9:  "GATE_CHANGED_SINCE_GRANT",
@@ -164,6 +216,7 @@ var (
 		"GATE_NOT_INSTALLED":       3,
 		"GATE_WITHDRAWN":           4,
 		"GATE_UNKNOWN_TOOL":        5,
+		"GATE_SUSPENDED":           6,
 		"GATE_MCP_ACCESS_REVOKED":  7,
 		"GATE_NOT_GRANTED":         8,
 		"GATE_CHANGED_SINCE_GRANT": 9,
@@ -183,11 +236,11 @@ func (x Gate) String() string {
 }
 
 func (Gate) Descriptor() protoreflect.EnumDescriptor {
-	return file_ice_v1_registry_proto_enumTypes[2].Descriptor()
+	return file_ice_v1_registry_proto_enumTypes[3].Descriptor()
 }
 
 func (Gate) Type() protoreflect.EnumType {
-	return &file_ice_v1_registry_proto_enumTypes[2]
+	return &file_ice_v1_registry_proto_enumTypes[3]
 }
 
 func (x Gate) Number() protoreflect.EnumNumber {
@@ -196,7 +249,7 @@ func (x Gate) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Gate.Descriptor instead.
 func (Gate) EnumDescriptor() ([]byte, []int) {
-	return file_ice_v1_registry_proto_rawDescGZIP(), []int{2}
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{3}
 }
 
 // What a candidate's ID is the digest of.
@@ -299,7 +352,12 @@ type Candidate struct {
 	SyncTime    *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=sync_time,json=syncTime,proto3" json:"sync_time,omitempty"`
 	GitCommit   string                 `protobuf:"bytes,7,opt,name=git_commit,json=gitCommit,proto3" json:"git_commit,omitempty"`
 	// The version that publishes it now, or 0.
-	Version       int32 `protobuf:"varint,8,opt,name=version,proto3" json:"version,omitempty"`
+	Version int32 `protobuf:"varint,8,opt,name=version,proto3" json:"version,omitempty"`
+	// How many findings the sync gave. The tools carry the findings themselves.
+	HighFindings int32 `protobuf:"varint,9,opt,name=high_findings,json=highFindings,proto3" json:"high_findings,omitempty"`
+	NoteFindings int32 `protobuf:"varint,10,opt,name=note_findings,json=noteFindings,proto3" json:"note_findings,omitempty"`
+	// Set if its catalog was destroyed.
+	PurgeReason   string `protobuf:"bytes,11,opt,name=purge_reason,json=purgeReason,proto3" json:"purge_reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -390,6 +448,27 @@ func (x *Candidate) GetVersion() int32 {
 	return 0
 }
 
+func (x *Candidate) GetHighFindings() int32 {
+	if x != nil {
+		return x.HighFindings
+	}
+	return 0
+}
+
+func (x *Candidate) GetNoteFindings() int32 {
+	if x != nil {
+		return x.NoteFindings
+	}
+	return 0
+}
+
+func (x *Candidate) GetPurgeReason() string {
+	if x != nil {
+		return x.PurgeReason
+	}
+	return ""
+}
+
 // A tool of a stored catalog.
 type Tool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -399,7 +478,8 @@ type Tool struct {
 	// What a grant approves: "consent1:" and a hash of the URL, the role and the definition.
 	ConsentDigest string `protobuf:"bytes,3,opt,name=consent_digest,json=consentDigest,proto3" json:"consent_digest,omitempty"`
 	// The MCP Tool object, as canonical JSON.
-	Definition    string `protobuf:"bytes,4,opt,name=definition,proto3" json:"definition,omitempty"`
+	Definition    string     `protobuf:"bytes,4,opt,name=definition,proto3" json:"definition,omitempty"`
+	Findings      []*Finding `protobuf:"bytes,5,rep,name=findings,proto3" json:"findings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -462,6 +542,339 @@ func (x *Tool) GetDefinition() string {
 	return ""
 }
 
+func (x *Tool) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+// Something in a definition that a person should look at. Findings are heuristics.
+type Finding struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Severity Severity               `protobuf:"varint,1,opt,name=severity,proto3,enum=ice.v1.Severity" json:"severity,omitempty"`
+	Tool     string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	// A JSON pointer into the definition.
+	Pointer       string `protobuf:"bytes,3,opt,name=pointer,proto3" json:"pointer,omitempty"`
+	Message       string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Finding) Reset() {
+	*x = Finding{}
+	mi := &file_ice_v1_registry_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Finding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Finding) ProtoMessage() {}
+
+func (x *Finding) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_registry_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Finding.ProtoReflect.Descriptor instead.
+func (*Finding) Descriptor() ([]byte, []int) {
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Finding) GetSeverity() Severity {
+	if x != nil {
+		return x.Severity
+	}
+	return Severity_SEVERITY_UNSPECIFIED
+}
+
+func (x *Finding) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Finding) GetPointer() string {
+	if x != nil {
+		return x.Pointer
+	}
+	return ""
+}
+
+func (x *Finding) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+// How two catalogs differ, in tools.
+type ToolCounts struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Added         int32                  `protobuf:"varint,1,opt,name=added,proto3" json:"added,omitempty"`
+	Removed       int32                  `protobuf:"varint,2,opt,name=removed,proto3" json:"removed,omitempty"`
+	Changed       int32                  `protobuf:"varint,3,opt,name=changed,proto3" json:"changed,omitempty"`
+	Unchanged     int32                  `protobuf:"varint,4,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolCounts) Reset() {
+	*x = ToolCounts{}
+	mi := &file_ice_v1_registry_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolCounts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolCounts) ProtoMessage() {}
+
+func (x *ToolCounts) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_registry_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolCounts.ProtoReflect.Descriptor instead.
+func (*ToolCounts) Descriptor() ([]byte, []int) {
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ToolCounts) GetAdded() int32 {
+	if x != nil {
+		return x.Added
+	}
+	return 0
+}
+
+func (x *ToolCounts) GetRemoved() int32 {
+	if x != nil {
+		return x.Removed
+	}
+	return 0
+}
+
+func (x *ToolCounts) GetChanged() int32 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *ToolCounts) GetUnchanged() int32 {
+	if x != nil {
+		return x.Unchanged
+	}
+	return 0
+}
+
+// The tenants that have installed one version.
+type Installers struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Version int32                  `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	// The first 1,000, by key.
+	Tenants       []string `protobuf:"bytes,2,rep,name=tenants,proto3" json:"tenants,omitempty"`
+	TenantCount   int32    `protobuf:"varint,3,opt,name=tenant_count,json=tenantCount,proto3" json:"tenant_count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Installers) Reset() {
+	*x = Installers{}
+	mi := &file_ice_v1_registry_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Installers) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Installers) ProtoMessage() {}
+
+func (x *Installers) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_registry_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Installers.ProtoReflect.Descriptor instead.
+func (*Installers) Descriptor() ([]byte, []int) {
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Installers) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Installers) GetTenants() []string {
+	if x != nil {
+		return x.Tenants
+	}
+	return nil
+}
+
+func (x *Installers) GetTenantCount() int32 {
+	if x != nil {
+		return x.TenantCount
+	}
+	return 0
+}
+
+// An emergency stop, in every version of an app.
+type Suspension struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for the whole app.
+	Tool          string `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	Reason        string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Suspension) Reset() {
+	*x = Suspension{}
+	mi := &file_ice_v1_registry_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Suspension) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Suspension) ProtoMessage() {}
+
+func (x *Suspension) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_registry_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Suspension.ProtoReflect.Descriptor instead.
+func (*Suspension) Descriptor() ([]byte, []int) {
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Suspension) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Suspension) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+// Subjects who stand alike towards some tools.
+type Holders struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The first 100.
+	Subjects     []string `protobuf:"bytes,1,rep,name=subjects,proto3" json:"subjects,omitempty"`
+	SubjectCount int32    `protobuf:"varint,2,opt,name=subject_count,json=subjectCount,proto3" json:"subject_count,omitempty"`
+	Tools        []string `protobuf:"bytes,3,rep,name=tools,proto3" json:"tools,omitempty"`
+	// Absent if their approvals do not expire.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Holders) Reset() {
+	*x = Holders{}
+	mi := &file_ice_v1_registry_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Holders) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Holders) ProtoMessage() {}
+
+func (x *Holders) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_registry_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Holders.ProtoReflect.Descriptor instead.
+func (*Holders) Descriptor() ([]byte, []int) {
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Holders) GetSubjects() []string {
+	if x != nil {
+		return x.Subjects
+	}
+	return nil
+}
+
+func (x *Holders) GetSubjectCount() int32 {
+	if x != nil {
+		return x.SubjectCount
+	}
+	return 0
+}
+
+func (x *Holders) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *Holders) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
 // The tenants that may install a version. The owner always may.
 type Audience struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -473,7 +886,7 @@ type Audience struct {
 
 func (x *Audience) Reset() {
 	*x = Audience{}
-	mi := &file_ice_v1_registry_proto_msgTypes[3]
+	mi := &file_ice_v1_registry_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -485,7 +898,7 @@ func (x *Audience) String() string {
 func (*Audience) ProtoMessage() {}
 
 func (x *Audience) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_registry_proto_msgTypes[3]
+	mi := &file_ice_v1_registry_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -498,7 +911,7 @@ func (x *Audience) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Audience.ProtoReflect.Descriptor instead.
 func (*Audience) Descriptor() ([]byte, []int) {
-	return file_ice_v1_registry_proto_rawDescGZIP(), []int{3}
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Audience) GetTenants() []string {
@@ -536,7 +949,7 @@ type Version struct {
 
 func (x *Version) Reset() {
 	*x = Version{}
-	mi := &file_ice_v1_registry_proto_msgTypes[4]
+	mi := &file_ice_v1_registry_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -548,7 +961,7 @@ func (x *Version) String() string {
 func (*Version) ProtoMessage() {}
 
 func (x *Version) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_registry_proto_msgTypes[4]
+	mi := &file_ice_v1_registry_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -561,7 +974,7 @@ func (x *Version) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Version.ProtoReflect.Descriptor instead.
 func (*Version) Descriptor() ([]byte, []int) {
-	return file_ice_v1_registry_proto_rawDescGZIP(), []int{4}
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Version) GetNumber() int32 {
@@ -636,13 +1049,14 @@ type App struct {
 	Newest *Version `protobuf:"bytes,2,opt,name=newest,proto3" json:"newest,omitempty"`
 	// Absent unless the caller's tenant has installed it.
 	Installation  *Installation `protobuf:"bytes,3,opt,name=installation,proto3" json:"installation,omitempty"`
+	Suspensions   []*Suspension `protobuf:"bytes,4,rep,name=suspensions,proto3" json:"suspensions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *App) Reset() {
 	*x = App{}
-	mi := &file_ice_v1_registry_proto_msgTypes[5]
+	mi := &file_ice_v1_registry_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -654,7 +1068,7 @@ func (x *App) String() string {
 func (*App) ProtoMessage() {}
 
 func (x *App) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_registry_proto_msgTypes[5]
+	mi := &file_ice_v1_registry_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -667,7 +1081,7 @@ func (x *App) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use App.ProtoReflect.Descriptor instead.
 func (*App) Descriptor() ([]byte, []int) {
-	return file_ice_v1_registry_proto_rawDescGZIP(), []int{5}
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *App) GetName() string {
@@ -691,6 +1105,13 @@ func (x *App) GetInstallation() *Installation {
 	return nil
 }
 
+func (x *App) GetSuspensions() []*Suspension {
+	if x != nil {
+		return x.Suspensions
+	}
+	return nil
+}
+
 // A tenant's pin of an app to one version.
 type Installation struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -706,7 +1127,7 @@ type Installation struct {
 
 func (x *Installation) Reset() {
 	*x = Installation{}
-	mi := &file_ice_v1_registry_proto_msgTypes[6]
+	mi := &file_ice_v1_registry_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -718,7 +1139,7 @@ func (x *Installation) String() string {
 func (*Installation) ProtoMessage() {}
 
 func (x *Installation) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_registry_proto_msgTypes[6]
+	mi := &file_ice_v1_registry_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -731,7 +1152,7 @@ func (x *Installation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Installation.ProtoReflect.Descriptor instead.
 func (*Installation) Descriptor() ([]byte, []int) {
-	return file_ice_v1_registry_proto_rawDescGZIP(), []int{6}
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Installation) GetApp() string {
@@ -784,7 +1205,7 @@ type Approval struct {
 
 func (x *Approval) Reset() {
 	*x = Approval{}
-	mi := &file_ice_v1_registry_proto_msgTypes[7]
+	mi := &file_ice_v1_registry_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -796,7 +1217,7 @@ func (x *Approval) String() string {
 func (*Approval) ProtoMessage() {}
 
 func (x *Approval) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_registry_proto_msgTypes[7]
+	mi := &file_ice_v1_registry_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -809,7 +1230,7 @@ func (x *Approval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Approval.ProtoReflect.Descriptor instead.
 func (*Approval) Descriptor() ([]byte, []int) {
-	return file_ice_v1_registry_proto_rawDescGZIP(), []int{7}
+	return file_ice_v1_registry_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Approval) GetApp() string {
@@ -886,7 +1307,7 @@ const file_ice_v1_registry_proto_rawDesc = "" +
 	"\x04mode\x18\x03 \x01(\x0e2\f.ice.v1.ModeR\x04mode\x12\x10\n" +
 	"\x03url\x18\x04 \x01(\tR\x03url\x12\x18\n" +
 	"\arelease\x18\x05 \x01(\tR\arelease\x12%\n" +
-	"\x0ecatalog_digest\x18\x06 \x01(\tR\rcatalogDigest\"\x9a\x02\n" +
+	"\x0ecatalog_digest\x18\x06 \x01(\tR\rcatalogDigest\"\x87\x03\n" +
 	"\tCandidate\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12,\n" +
 	"\bmanifest\x18\x02 \x01(\v2\x10.ice.v1.ManifestR\bmanifest\x12\x1d\n" +
@@ -897,14 +1318,45 @@ const file_ice_v1_registry_proto_rawDesc = "" +
 	"\tsync_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\bsyncTime\x12\x1d\n" +
 	"\n" +
 	"git_commit\x18\a \x01(\tR\tgitCommit\x12\x18\n" +
-	"\aversion\x18\b \x01(\x05R\aversion\"\x83\x01\n" +
+	"\aversion\x18\b \x01(\x05R\aversion\x12#\n" +
+	"\rhigh_findings\x18\t \x01(\x05R\fhighFindings\x12#\n" +
+	"\rnote_findings\x18\n" +
+	" \x01(\x05R\fnoteFindings\x12!\n" +
+	"\fpurge_reason\x18\v \x01(\tR\vpurgeReason\"\xb0\x01\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\x04role\x18\x02 \x01(\x0e2\f.ice.v1.RoleR\x04role\x12%\n" +
 	"\x0econsent_digest\x18\x03 \x01(\tR\rconsentDigest\x12\x1e\n" +
 	"\n" +
 	"definition\x18\x04 \x01(\tR\n" +
-	"definition\"6\n" +
+	"definition\x12+\n" +
+	"\bfindings\x18\x05 \x03(\v2\x0f.ice.v1.FindingR\bfindings\"\x7f\n" +
+	"\aFinding\x12,\n" +
+	"\bseverity\x18\x01 \x01(\x0e2\x10.ice.v1.SeverityR\bseverity\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x18\n" +
+	"\apointer\x18\x03 \x01(\tR\apointer\x12\x18\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\"t\n" +
+	"\n" +
+	"ToolCounts\x12\x14\n" +
+	"\x05added\x18\x01 \x01(\x05R\x05added\x12\x18\n" +
+	"\aremoved\x18\x02 \x01(\x05R\aremoved\x12\x18\n" +
+	"\achanged\x18\x03 \x01(\x05R\achanged\x12\x1c\n" +
+	"\tunchanged\x18\x04 \x01(\x05R\tunchanged\"c\n" +
+	"\n" +
+	"Installers\x12\x18\n" +
+	"\aversion\x18\x01 \x01(\x05R\aversion\x12\x18\n" +
+	"\atenants\x18\x02 \x03(\tR\atenants\x12!\n" +
+	"\ftenant_count\x18\x03 \x01(\x05R\vtenantCount\"8\n" +
+	"\n" +
+	"Suspension\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x9d\x01\n" +
+	"\aHolders\x12\x1a\n" +
+	"\bsubjects\x18\x01 \x03(\tR\bsubjects\x12#\n" +
+	"\rsubject_count\x18\x02 \x01(\x05R\fsubjectCount\x12\x14\n" +
+	"\x05tools\x18\x03 \x03(\tR\x05tools\x12;\n" +
+	"\vexpire_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\"6\n" +
 	"\bAudience\x12\x18\n" +
 	"\atenants\x18\x01 \x03(\tR\atenants\x12\x10\n" +
 	"\x03all\x18\x02 \x01(\bR\x03all\"\xfe\x02\n" +
@@ -918,11 +1370,12 @@ const file_ice_v1_registry_proto_rawDesc = "" +
 	"\fpublish_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\vpublishTime\x12?\n" +
 	"\rwithdraw_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\fwithdrawTime\x12'\n" +
 	"\x0fwithdraw_reason\x18\b \x01(\tR\x0ewithdrawReason\x12,\n" +
-	"\baudience\x18\t \x01(\v2\x10.ice.v1.AudienceR\baudience\"|\n" +
+	"\baudience\x18\t \x01(\v2\x10.ice.v1.AudienceR\baudience\"\xb2\x01\n" +
 	"\x03App\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x06newest\x18\x02 \x01(\v2\x0f.ice.v1.VersionR\x06newest\x128\n" +
-	"\finstallation\x18\x03 \x01(\v2\x14.ice.v1.InstallationR\finstallation\"n\n" +
+	"\finstallation\x18\x03 \x01(\v2\x14.ice.v1.InstallationR\finstallation\x124\n" +
+	"\vsuspensions\x18\x04 \x03(\v2\x12.ice.v1.SuspensionR\vsuspensions\"n\n" +
 	"\fInstallation\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x14\n" +
@@ -943,19 +1396,24 @@ const file_ice_v1_registry_proto_rawDesc = "" +
 	"\aAppKind\x12\x18\n" +
 	"\x14APP_KIND_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fAPP_KIND_APP\x10\x01\x12\x14\n" +
-	"\x10APP_KIND_SERVICE\x10\x02*\x82\x01\n" +
+	"\x10APP_KIND_SERVICE\x10\x02*J\n" +
+	"\bSeverity\x12\x18\n" +
+	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rSEVERITY_NOTE\x10\x01\x12\x11\n" +
+	"\rSEVERITY_HIGH\x10\x02*\x82\x01\n" +
 	"\rApprovalState\x12\x1e\n" +
 	"\x1aAPPROVAL_STATE_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15APPROVAL_STATE_ACTIVE\x10\x01\x12\x1a\n" +
 	"\x16APPROVAL_STATE_DORMANT\x10\x02\x12\x1a\n" +
-	"\x16APPROVAL_STATE_EXPIRED\x10\x03*\x86\x02\n" +
+	"\x16APPROVAL_STATE_EXPIRED\x10\x03*\x9a\x02\n" +
 	"\x04Gate\x12\x14\n" +
 	"\x10GATE_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tGATE_LIVE\x10\x01\x12\x16\n" +
 	"\x12GATE_NOT_PUBLISHED\x10\x02\x12\x16\n" +
 	"\x12GATE_NOT_INSTALLED\x10\x03\x12\x12\n" +
 	"\x0eGATE_WITHDRAWN\x10\x04\x12\x15\n" +
-	"\x11GATE_UNKNOWN_TOOL\x10\x05\x12\x1b\n" +
+	"\x11GATE_UNKNOWN_TOOL\x10\x05\x12\x12\n" +
+	"\x0eGATE_SUSPENDED\x10\x06\x12\x1b\n" +
 	"\x17GATE_MCP_ACCESS_REVOKED\x10\a\x12\x14\n" +
 	"\x10GATE_NOT_GRANTED\x10\b\x12\x1c\n" +
 	"\x18GATE_CHANGED_SINCE_GRANT\x10\t\x12\x16\n" +
@@ -975,43 +1433,53 @@ func file_ice_v1_registry_proto_rawDescGZIP() []byte {
 	return file_ice_v1_registry_proto_rawDescData
 }
 
-var file_ice_v1_registry_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_ice_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_ice_v1_registry_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_ice_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_ice_v1_registry_proto_goTypes = []any{
 	(AppKind)(0),                  // 0: ice.v1.AppKind
-	(ApprovalState)(0),            // 1: ice.v1.ApprovalState
-	(Gate)(0),                     // 2: ice.v1.Gate
-	(*Manifest)(nil),              // 3: ice.v1.Manifest
-	(*Candidate)(nil),             // 4: ice.v1.Candidate
-	(*Tool)(nil),                  // 5: ice.v1.Tool
-	(*Audience)(nil),              // 6: ice.v1.Audience
-	(*Version)(nil),               // 7: ice.v1.Version
-	(*App)(nil),                   // 8: ice.v1.App
-	(*Installation)(nil),          // 9: ice.v1.Installation
-	(*Approval)(nil),              // 10: ice.v1.Approval
-	(Mode)(0),                     // 11: ice.v1.Mode
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(Role)(0),                     // 13: ice.v1.Role
+	(Severity)(0),                 // 1: ice.v1.Severity
+	(ApprovalState)(0),            // 2: ice.v1.ApprovalState
+	(Gate)(0),                     // 3: ice.v1.Gate
+	(*Manifest)(nil),              // 4: ice.v1.Manifest
+	(*Candidate)(nil),             // 5: ice.v1.Candidate
+	(*Tool)(nil),                  // 6: ice.v1.Tool
+	(*Finding)(nil),               // 7: ice.v1.Finding
+	(*ToolCounts)(nil),            // 8: ice.v1.ToolCounts
+	(*Installers)(nil),            // 9: ice.v1.Installers
+	(*Suspension)(nil),            // 10: ice.v1.Suspension
+	(*Holders)(nil),               // 11: ice.v1.Holders
+	(*Audience)(nil),              // 12: ice.v1.Audience
+	(*Version)(nil),               // 13: ice.v1.Version
+	(*App)(nil),                   // 14: ice.v1.App
+	(*Installation)(nil),          // 15: ice.v1.Installation
+	(*Approval)(nil),              // 16: ice.v1.Approval
+	(Mode)(0),                     // 17: ice.v1.Mode
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(Role)(0),                     // 19: ice.v1.Role
 }
 var file_ice_v1_registry_proto_depIdxs = []int32{
 	0,  // 0: ice.v1.Manifest.kind:type_name -> ice.v1.AppKind
-	11, // 1: ice.v1.Manifest.mode:type_name -> ice.v1.Mode
-	3,  // 2: ice.v1.Candidate.manifest:type_name -> ice.v1.Manifest
-	12, // 3: ice.v1.Candidate.sync_time:type_name -> google.protobuf.Timestamp
-	13, // 4: ice.v1.Tool.role:type_name -> ice.v1.Role
-	3,  // 5: ice.v1.Version.manifest:type_name -> ice.v1.Manifest
-	12, // 6: ice.v1.Version.publish_time:type_name -> google.protobuf.Timestamp
-	12, // 7: ice.v1.Version.withdraw_time:type_name -> google.protobuf.Timestamp
-	6,  // 8: ice.v1.Version.audience:type_name -> ice.v1.Audience
-	7,  // 9: ice.v1.App.newest:type_name -> ice.v1.Version
-	9,  // 10: ice.v1.App.installation:type_name -> ice.v1.Installation
-	12, // 11: ice.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
-	1,  // 12: ice.v1.Approval.state:type_name -> ice.v1.ApprovalState
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	17, // 1: ice.v1.Manifest.mode:type_name -> ice.v1.Mode
+	4,  // 2: ice.v1.Candidate.manifest:type_name -> ice.v1.Manifest
+	18, // 3: ice.v1.Candidate.sync_time:type_name -> google.protobuf.Timestamp
+	19, // 4: ice.v1.Tool.role:type_name -> ice.v1.Role
+	7,  // 5: ice.v1.Tool.findings:type_name -> ice.v1.Finding
+	1,  // 6: ice.v1.Finding.severity:type_name -> ice.v1.Severity
+	18, // 7: ice.v1.Holders.expire_time:type_name -> google.protobuf.Timestamp
+	4,  // 8: ice.v1.Version.manifest:type_name -> ice.v1.Manifest
+	18, // 9: ice.v1.Version.publish_time:type_name -> google.protobuf.Timestamp
+	18, // 10: ice.v1.Version.withdraw_time:type_name -> google.protobuf.Timestamp
+	12, // 11: ice.v1.Version.audience:type_name -> ice.v1.Audience
+	13, // 12: ice.v1.App.newest:type_name -> ice.v1.Version
+	15, // 13: ice.v1.App.installation:type_name -> ice.v1.Installation
+	10, // 14: ice.v1.App.suspensions:type_name -> ice.v1.Suspension
+	18, // 15: ice.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
+	2,  // 16: ice.v1.Approval.state:type_name -> ice.v1.ApprovalState
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_registry_proto_init() }
@@ -1025,8 +1493,8 @@ func file_ice_v1_registry_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_registry_proto_rawDesc), len(file_ice_v1_registry_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   8,
+			NumEnums:      4,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -30,7 +30,11 @@ type PublishRequest struct {
 	// Adds the audience of the nearest earlier version that is not withdrawn.
 	ToPrevious bool `protobuf:"varint,3,opt,name=to_previous,json=toPrevious,proto3" json:"to_previous,omitempty"`
 	// If set, it replaces the notes of a version that exists.
-	Notes         string `protobuf:"bytes,4,opt,name=notes,proto3" json:"notes,omitempty"`
+	Notes string `protobuf:"bytes,4,opt,name=notes,proto3" json:"notes,omitempty"`
+	// Needed for a candidate with high findings, and then put on record.
+	AcceptFindings bool `protobuf:"varint,5,opt,name=accept_findings,json=acceptFindings,proto3" json:"accept_findings,omitempty"`
+	// Answers as if done, with the findings accepted, and changes nothing.
+	DryRun        bool `protobuf:"varint,6,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -93,13 +97,29 @@ func (x *PublishRequest) GetNotes() string {
 	return ""
 }
 
+func (x *PublishRequest) GetAcceptFindings() bool {
+	if x != nil {
+		return x.AcceptFindings
+	}
+	return false
+}
+
+func (x *PublishRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
 type PublishResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Version *Version               `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
 	// False if the version existed already.
 	Created bool `protobuf:"varint,2,opt,name=created,proto3" json:"created,omitempty"`
 	// True if it existed, and its audience grew.
-	Widened       bool `protobuf:"varint,3,opt,name=widened,proto3" json:"widened,omitempty"`
+	Widened bool `protobuf:"varint,3,opt,name=widened,proto3" json:"widened,omitempty"`
+	// In a dry run: what upgrading would mean for the tenants that have another version, the newest version first.
+	Impacts       []*UpgradeImpact `protobuf:"bytes,4,rep,name=impacts,proto3" json:"impacts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -155,19 +175,90 @@ func (x *PublishResponse) GetWidened() bool {
 	return false
 }
 
+func (x *PublishResponse) GetImpacts() []*UpgradeImpact {
+	if x != nil {
+		return x.Impacts
+	}
+	return nil
+}
+
+type UpgradeImpact struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Installers *Installers            `protobuf:"bytes,1,opt,name=installers,proto3" json:"installers,omitempty"`
+	// From their version to this one. Removed tools would stop, and changed ones wait for a grant.
+	Counts *ToolCounts `protobuf:"bytes,2,opt,name=counts,proto3" json:"counts,omitempty"`
+	// Those of the listed tenants that are not in the audience.
+	LeftOut       []string `protobuf:"bytes,3,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpgradeImpact) Reset() {
+	*x = UpgradeImpact{}
+	mi := &file_ice_v1_version_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpgradeImpact) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpgradeImpact) ProtoMessage() {}
+
+func (x *UpgradeImpact) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_version_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpgradeImpact.ProtoReflect.Descriptor instead.
+func (*UpgradeImpact) Descriptor() ([]byte, []int) {
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *UpgradeImpact) GetInstallers() *Installers {
+	if x != nil {
+		return x.Installers
+	}
+	return nil
+}
+
+func (x *UpgradeImpact) GetCounts() *ToolCounts {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+func (x *UpgradeImpact) GetLeftOut() []string {
+	if x != nil {
+		return x.LeftOut
+	}
+	return nil
+}
+
 type WithdrawRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	App     string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
 	Version int32                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
 	// Required; the audience sees it.
-	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Answers as if done, and changes nothing. It needs no reason.
+	DryRun        bool `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WithdrawRequest) Reset() {
 	*x = WithdrawRequest{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[2]
+	mi := &file_ice_v1_version_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -179,7 +270,7 @@ func (x *WithdrawRequest) String() string {
 func (*WithdrawRequest) ProtoMessage() {}
 
 func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[2]
+	mi := &file_ice_v1_version_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -192,7 +283,7 @@ func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawRequest.ProtoReflect.Descriptor instead.
 func (*WithdrawRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{2}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *WithdrawRequest) GetApp() string {
@@ -216,16 +307,27 @@ func (x *WithdrawRequest) GetReason() string {
 	return ""
 }
 
+func (x *WithdrawRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
 type WithdrawResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Version       *Version               `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Version *Version               `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
+	// Those who lose all its tools.
+	Installers *Installers `protobuf:"bytes,2,opt,name=installers,proto3" json:"installers,omitempty"`
+	// The newest other version that is not withdrawn, or 0.
+	Fallback      int32 `protobuf:"varint,3,opt,name=fallback,proto3" json:"fallback,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WithdrawResponse) Reset() {
 	*x = WithdrawResponse{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[3]
+	mi := &file_ice_v1_version_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -237,7 +339,7 @@ func (x *WithdrawResponse) String() string {
 func (*WithdrawResponse) ProtoMessage() {}
 
 func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[3]
+	mi := &file_ice_v1_version_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -250,7 +352,7 @@ func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawResponse.ProtoReflect.Descriptor instead.
 func (*WithdrawResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{3}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *WithdrawResponse) GetVersion() *Version {
@@ -258,6 +360,20 @@ func (x *WithdrawResponse) GetVersion() *Version {
 		return x.Version
 	}
 	return nil
+}
+
+func (x *WithdrawResponse) GetInstallers() *Installers {
+	if x != nil {
+		return x.Installers
+	}
+	return nil
+}
+
+func (x *WithdrawResponse) GetFallback() int32 {
+	if x != nil {
+		return x.Fallback
+	}
+	return 0
 }
 
 type ListAppsRequest struct {
@@ -270,7 +386,7 @@ type ListAppsRequest struct {
 
 func (x *ListAppsRequest) Reset() {
 	*x = ListAppsRequest{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[4]
+	mi := &file_ice_v1_version_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -282,7 +398,7 @@ func (x *ListAppsRequest) String() string {
 func (*ListAppsRequest) ProtoMessage() {}
 
 func (x *ListAppsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[4]
+	mi := &file_ice_v1_version_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -295,7 +411,7 @@ func (x *ListAppsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAppsRequest.ProtoReflect.Descriptor instead.
 func (*ListAppsRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{4}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListAppsRequest) GetPageSize() int32 {
@@ -322,7 +438,7 @@ type ListAppsResponse struct {
 
 func (x *ListAppsResponse) Reset() {
 	*x = ListAppsResponse{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[5]
+	mi := &file_ice_v1_version_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -334,7 +450,7 @@ func (x *ListAppsResponse) String() string {
 func (*ListAppsResponse) ProtoMessage() {}
 
 func (x *ListAppsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[5]
+	mi := &file_ice_v1_version_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -347,7 +463,7 @@ func (x *ListAppsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAppsResponse.ProtoReflect.Descriptor instead.
 func (*ListAppsResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{5}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListAppsResponse) GetApps() []*App {
@@ -375,7 +491,7 @@ type ListVersionsRequest struct {
 
 func (x *ListVersionsRequest) Reset() {
 	*x = ListVersionsRequest{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[6]
+	mi := &file_ice_v1_version_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -387,7 +503,7 @@ func (x *ListVersionsRequest) String() string {
 func (*ListVersionsRequest) ProtoMessage() {}
 
 func (x *ListVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[6]
+	mi := &file_ice_v1_version_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -400,7 +516,7 @@ func (x *ListVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{6}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListVersionsRequest) GetApp() string {
@@ -428,7 +544,10 @@ type ListVersionsResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Versions []*Version             `protobuf:"bytes,1,rep,name=versions,proto3" json:"versions,omitempty"`
 	// Absent unless the caller's tenant has installed the app.
-	Installation  *Installation `protobuf:"bytes,2,opt,name=installation,proto3" json:"installation,omitempty"`
+	Installation *Installation `protobuf:"bytes,2,opt,name=installation,proto3" json:"installation,omitempty"`
+	// On the first page only; installers, for publishers only.
+	Suspensions   []*Suspension `protobuf:"bytes,3,rep,name=suspensions,proto3" json:"suspensions,omitempty"`
+	Installers    []*Installers `protobuf:"bytes,4,rep,name=installers,proto3" json:"installers,omitempty"`
 	NextPageToken string        `protobuf:"bytes,15,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -436,7 +555,7 @@ type ListVersionsResponse struct {
 
 func (x *ListVersionsResponse) Reset() {
 	*x = ListVersionsResponse{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[7]
+	mi := &file_ice_v1_version_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -448,7 +567,7 @@ func (x *ListVersionsResponse) String() string {
 func (*ListVersionsResponse) ProtoMessage() {}
 
 func (x *ListVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[7]
+	mi := &file_ice_v1_version_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -461,7 +580,7 @@ func (x *ListVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{7}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListVersionsResponse) GetVersions() []*Version {
@@ -474,6 +593,20 @@ func (x *ListVersionsResponse) GetVersions() []*Version {
 func (x *ListVersionsResponse) GetInstallation() *Installation {
 	if x != nil {
 		return x.Installation
+	}
+	return nil
+}
+
+func (x *ListVersionsResponse) GetSuspensions() []*Suspension {
+	if x != nil {
+		return x.Suspensions
+	}
+	return nil
+}
+
+func (x *ListVersionsResponse) GetInstallers() []*Installers {
+	if x != nil {
+		return x.Installers
 	}
 	return nil
 }
@@ -495,7 +628,7 @@ type GetVersionRequest struct {
 
 func (x *GetVersionRequest) Reset() {
 	*x = GetVersionRequest{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[8]
+	mi := &file_ice_v1_version_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -507,7 +640,7 @@ func (x *GetVersionRequest) String() string {
 func (*GetVersionRequest) ProtoMessage() {}
 
 func (x *GetVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[8]
+	mi := &file_ice_v1_version_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -520,7 +653,7 @@ func (x *GetVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetVersionRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{8}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetVersionRequest) GetApp() string {
@@ -548,7 +681,7 @@ type GetVersionResponse struct {
 
 func (x *GetVersionResponse) Reset() {
 	*x = GetVersionResponse{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[9]
+	mi := &file_ice_v1_version_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -560,7 +693,7 @@ func (x *GetVersionResponse) String() string {
 func (*GetVersionResponse) ProtoMessage() {}
 
 func (x *GetVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[9]
+	mi := &file_ice_v1_version_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -573,7 +706,7 @@ func (x *GetVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetVersionResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{9}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetVersionResponse) GetVersion() *Version {
@@ -602,7 +735,7 @@ type ListVersionToolsRequest struct {
 
 func (x *ListVersionToolsRequest) Reset() {
 	*x = ListVersionToolsRequest{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[10]
+	mi := &file_ice_v1_version_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -614,7 +747,7 @@ func (x *ListVersionToolsRequest) String() string {
 func (*ListVersionToolsRequest) ProtoMessage() {}
 
 func (x *ListVersionToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[10]
+	mi := &file_ice_v1_version_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -627,7 +760,7 @@ func (x *ListVersionToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListVersionToolsRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{10}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListVersionToolsRequest) GetApp() string {
@@ -668,7 +801,7 @@ type ListVersionToolsResponse struct {
 
 func (x *ListVersionToolsResponse) Reset() {
 	*x = ListVersionToolsResponse{}
-	mi := &file_ice_v1_version_service_proto_msgTypes[11]
+	mi := &file_ice_v1_version_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -680,7 +813,7 @@ func (x *ListVersionToolsResponse) String() string {
 func (*ListVersionToolsResponse) ProtoMessage() {}
 
 func (x *ListVersionToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_version_service_proto_msgTypes[11]
+	mi := &file_ice_v1_version_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -693,7 +826,7 @@ func (x *ListVersionToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListVersionToolsResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{11}
+	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListVersionToolsResponse) GetTools() []*Tool {
@@ -714,23 +847,37 @@ var File_ice_v1_version_service_proto protoreflect.FileDescriptor
 
 const file_ice_v1_version_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1cice/v1/version_service.proto\x12\x06ice.v1\x1a\x17ice/v1/permission.proto\x1a\x15ice/v1/registry.proto\"\x98\x01\n" +
+	"\x1cice/v1/version_service.proto\x12\x06ice.v1\x1a\x17ice/v1/permission.proto\x1a\x15ice/v1/registry.proto\"\xda\x01\n" +
 	"\x0ePublishRequest\x12!\n" +
 	"\fcandidate_id\x18\x01 \x01(\tR\vcandidateId\x12,\n" +
 	"\baudience\x18\x02 \x01(\v2\x10.ice.v1.AudienceR\baudience\x12\x1f\n" +
 	"\vto_previous\x18\x03 \x01(\bR\n" +
 	"toPrevious\x12\x14\n" +
-	"\x05notes\x18\x04 \x01(\tR\x05notes\"p\n" +
+	"\x05notes\x18\x04 \x01(\tR\x05notes\x12'\n" +
+	"\x0faccept_findings\x18\x05 \x01(\bR\x0eacceptFindings\x12\x17\n" +
+	"\adry_run\x18\x06 \x01(\bR\x06dryRun\"\xa1\x01\n" +
 	"\x0fPublishResponse\x12)\n" +
 	"\aversion\x18\x01 \x01(\v2\x0f.ice.v1.VersionR\aversion\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\x12\x18\n" +
-	"\awidened\x18\x03 \x01(\bR\awidened\"U\n" +
+	"\awidened\x18\x03 \x01(\bR\awidened\x12/\n" +
+	"\aimpacts\x18\x04 \x03(\v2\x15.ice.v1.UpgradeImpactR\aimpacts\"\x8a\x01\n" +
+	"\rUpgradeImpact\x122\n" +
+	"\n" +
+	"installers\x18\x01 \x01(\v2\x12.ice.v1.InstallersR\n" +
+	"installers\x12*\n" +
+	"\x06counts\x18\x02 \x01(\v2\x12.ice.v1.ToolCountsR\x06counts\x12\x19\n" +
+	"\bleft_out\x18\x03 \x03(\tR\aleftOut\"n\n" +
 	"\x0fWithdrawRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"=\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x17\n" +
+	"\adry_run\x18\x04 \x01(\bR\x06dryRun\"\x8d\x01\n" +
 	"\x10WithdrawResponse\x12)\n" +
-	"\aversion\x18\x01 \x01(\v2\x0f.ice.v1.VersionR\aversion\"M\n" +
+	"\aversion\x18\x01 \x01(\v2\x0f.ice.v1.VersionR\aversion\x122\n" +
+	"\n" +
+	"installers\x18\x02 \x01(\v2\x12.ice.v1.InstallersR\n" +
+	"installers\x12\x1a\n" +
+	"\bfallback\x18\x03 \x01(\x05R\bfallback\"M\n" +
 	"\x0fListAppsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -742,10 +889,14 @@ const file_ice_v1_version_service_proto_rawDesc = "" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x0f \x01(\tR\tpageToken\"\xa5\x01\n" +
+	"page_token\x18\x0f \x01(\tR\tpageToken\"\x8f\x02\n" +
 	"\x14ListVersionsResponse\x12+\n" +
 	"\bversions\x18\x01 \x03(\v2\x0f.ice.v1.VersionR\bversions\x128\n" +
-	"\finstallation\x18\x02 \x01(\v2\x14.ice.v1.InstallationR\finstallation\x12&\n" +
+	"\finstallation\x18\x02 \x01(\v2\x14.ice.v1.InstallationR\finstallation\x124\n" +
+	"\vsuspensions\x18\x03 \x03(\v2\x12.ice.v1.SuspensionR\vsuspensions\x122\n" +
+	"\n" +
+	"installers\x18\x04 \x03(\v2\x12.ice.v1.InstallersR\n" +
+	"installers\x12&\n" +
 	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"?\n" +
 	"\x11GetVersionRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x18\n" +
@@ -783,53 +934,63 @@ func file_ice_v1_version_service_proto_rawDescGZIP() []byte {
 	return file_ice_v1_version_service_proto_rawDescData
 }
 
-var file_ice_v1_version_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_ice_v1_version_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_ice_v1_version_service_proto_goTypes = []any{
 	(*PublishRequest)(nil),           // 0: ice.v1.PublishRequest
 	(*PublishResponse)(nil),          // 1: ice.v1.PublishResponse
-	(*WithdrawRequest)(nil),          // 2: ice.v1.WithdrawRequest
-	(*WithdrawResponse)(nil),         // 3: ice.v1.WithdrawResponse
-	(*ListAppsRequest)(nil),          // 4: ice.v1.ListAppsRequest
-	(*ListAppsResponse)(nil),         // 5: ice.v1.ListAppsResponse
-	(*ListVersionsRequest)(nil),      // 6: ice.v1.ListVersionsRequest
-	(*ListVersionsResponse)(nil),     // 7: ice.v1.ListVersionsResponse
-	(*GetVersionRequest)(nil),        // 8: ice.v1.GetVersionRequest
-	(*GetVersionResponse)(nil),       // 9: ice.v1.GetVersionResponse
-	(*ListVersionToolsRequest)(nil),  // 10: ice.v1.ListVersionToolsRequest
-	(*ListVersionToolsResponse)(nil), // 11: ice.v1.ListVersionToolsResponse
-	(*Audience)(nil),                 // 12: ice.v1.Audience
-	(*Version)(nil),                  // 13: ice.v1.Version
-	(*App)(nil),                      // 14: ice.v1.App
-	(*Installation)(nil),             // 15: ice.v1.Installation
-	(*Tool)(nil),                     // 16: ice.v1.Tool
+	(*UpgradeImpact)(nil),            // 2: ice.v1.UpgradeImpact
+	(*WithdrawRequest)(nil),          // 3: ice.v1.WithdrawRequest
+	(*WithdrawResponse)(nil),         // 4: ice.v1.WithdrawResponse
+	(*ListAppsRequest)(nil),          // 5: ice.v1.ListAppsRequest
+	(*ListAppsResponse)(nil),         // 6: ice.v1.ListAppsResponse
+	(*ListVersionsRequest)(nil),      // 7: ice.v1.ListVersionsRequest
+	(*ListVersionsResponse)(nil),     // 8: ice.v1.ListVersionsResponse
+	(*GetVersionRequest)(nil),        // 9: ice.v1.GetVersionRequest
+	(*GetVersionResponse)(nil),       // 10: ice.v1.GetVersionResponse
+	(*ListVersionToolsRequest)(nil),  // 11: ice.v1.ListVersionToolsRequest
+	(*ListVersionToolsResponse)(nil), // 12: ice.v1.ListVersionToolsResponse
+	(*Audience)(nil),                 // 13: ice.v1.Audience
+	(*Version)(nil),                  // 14: ice.v1.Version
+	(*Installers)(nil),               // 15: ice.v1.Installers
+	(*ToolCounts)(nil),               // 16: ice.v1.ToolCounts
+	(*App)(nil),                      // 17: ice.v1.App
+	(*Installation)(nil),             // 18: ice.v1.Installation
+	(*Suspension)(nil),               // 19: ice.v1.Suspension
+	(*Tool)(nil),                     // 20: ice.v1.Tool
 }
 var file_ice_v1_version_service_proto_depIdxs = []int32{
-	12, // 0: ice.v1.PublishRequest.audience:type_name -> ice.v1.Audience
-	13, // 1: ice.v1.PublishResponse.version:type_name -> ice.v1.Version
-	13, // 2: ice.v1.WithdrawResponse.version:type_name -> ice.v1.Version
-	14, // 3: ice.v1.ListAppsResponse.apps:type_name -> ice.v1.App
-	13, // 4: ice.v1.ListVersionsResponse.versions:type_name -> ice.v1.Version
-	15, // 5: ice.v1.ListVersionsResponse.installation:type_name -> ice.v1.Installation
-	13, // 6: ice.v1.GetVersionResponse.version:type_name -> ice.v1.Version
-	15, // 7: ice.v1.GetVersionResponse.installation:type_name -> ice.v1.Installation
-	16, // 8: ice.v1.ListVersionToolsResponse.tools:type_name -> ice.v1.Tool
-	0,  // 9: ice.v1.VersionService.Publish:input_type -> ice.v1.PublishRequest
-	2,  // 10: ice.v1.VersionService.Withdraw:input_type -> ice.v1.WithdrawRequest
-	4,  // 11: ice.v1.VersionService.ListApps:input_type -> ice.v1.ListAppsRequest
-	6,  // 12: ice.v1.VersionService.ListVersions:input_type -> ice.v1.ListVersionsRequest
-	8,  // 13: ice.v1.VersionService.GetVersion:input_type -> ice.v1.GetVersionRequest
-	10, // 14: ice.v1.VersionService.ListVersionTools:input_type -> ice.v1.ListVersionToolsRequest
-	1,  // 15: ice.v1.VersionService.Publish:output_type -> ice.v1.PublishResponse
-	3,  // 16: ice.v1.VersionService.Withdraw:output_type -> ice.v1.WithdrawResponse
-	5,  // 17: ice.v1.VersionService.ListApps:output_type -> ice.v1.ListAppsResponse
-	7,  // 18: ice.v1.VersionService.ListVersions:output_type -> ice.v1.ListVersionsResponse
-	9,  // 19: ice.v1.VersionService.GetVersion:output_type -> ice.v1.GetVersionResponse
-	11, // 20: ice.v1.VersionService.ListVersionTools:output_type -> ice.v1.ListVersionToolsResponse
-	15, // [15:21] is the sub-list for method output_type
-	9,  // [9:15] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	13, // 0: ice.v1.PublishRequest.audience:type_name -> ice.v1.Audience
+	14, // 1: ice.v1.PublishResponse.version:type_name -> ice.v1.Version
+	2,  // 2: ice.v1.PublishResponse.impacts:type_name -> ice.v1.UpgradeImpact
+	15, // 3: ice.v1.UpgradeImpact.installers:type_name -> ice.v1.Installers
+	16, // 4: ice.v1.UpgradeImpact.counts:type_name -> ice.v1.ToolCounts
+	14, // 5: ice.v1.WithdrawResponse.version:type_name -> ice.v1.Version
+	15, // 6: ice.v1.WithdrawResponse.installers:type_name -> ice.v1.Installers
+	17, // 7: ice.v1.ListAppsResponse.apps:type_name -> ice.v1.App
+	14, // 8: ice.v1.ListVersionsResponse.versions:type_name -> ice.v1.Version
+	18, // 9: ice.v1.ListVersionsResponse.installation:type_name -> ice.v1.Installation
+	19, // 10: ice.v1.ListVersionsResponse.suspensions:type_name -> ice.v1.Suspension
+	15, // 11: ice.v1.ListVersionsResponse.installers:type_name -> ice.v1.Installers
+	14, // 12: ice.v1.GetVersionResponse.version:type_name -> ice.v1.Version
+	18, // 13: ice.v1.GetVersionResponse.installation:type_name -> ice.v1.Installation
+	20, // 14: ice.v1.ListVersionToolsResponse.tools:type_name -> ice.v1.Tool
+	0,  // 15: ice.v1.VersionService.Publish:input_type -> ice.v1.PublishRequest
+	3,  // 16: ice.v1.VersionService.Withdraw:input_type -> ice.v1.WithdrawRequest
+	5,  // 17: ice.v1.VersionService.ListApps:input_type -> ice.v1.ListAppsRequest
+	7,  // 18: ice.v1.VersionService.ListVersions:input_type -> ice.v1.ListVersionsRequest
+	9,  // 19: ice.v1.VersionService.GetVersion:input_type -> ice.v1.GetVersionRequest
+	11, // 20: ice.v1.VersionService.ListVersionTools:input_type -> ice.v1.ListVersionToolsRequest
+	1,  // 21: ice.v1.VersionService.Publish:output_type -> ice.v1.PublishResponse
+	4,  // 22: ice.v1.VersionService.Withdraw:output_type -> ice.v1.WithdrawResponse
+	6,  // 23: ice.v1.VersionService.ListApps:output_type -> ice.v1.ListAppsResponse
+	8,  // 24: ice.v1.VersionService.ListVersions:output_type -> ice.v1.ListVersionsResponse
+	10, // 25: ice.v1.VersionService.GetVersion:output_type -> ice.v1.GetVersionResponse
+	12, // 26: ice.v1.VersionService.ListVersionTools:output_type -> ice.v1.ListVersionToolsResponse
+	21, // [21:27] is the sub-list for method output_type
+	15, // [15:21] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_version_service_proto_init() }
@@ -845,7 +1006,7 @@ func file_ice_v1_version_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_version_service_proto_rawDesc), len(file_ice_v1_version_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,12 +23,13 @@ func appList() *cobra.Command {
 				return err
 			}
 			c.Result(all, cli.Map(all.GetApps(), (*icev1.App).GetName)...)
-			c.Table("APP,NEWEST,INSTALLED,ALIAS", cli.Map(all.GetApps(), func(app *icev1.App) []string {
+			c.Table("APP,NEWEST,INSTALLED,ALIAS,SUSPENDED", cli.Map(all.GetApps(), func(app *icev1.App) []string {
 				installed := versionCell(app.GetInstallation().GetVersion())
 				if app.GetInstallation().GetWithdrawn() {
 					installed += " (withdrawn)"
 				}
-				return []string{app.GetName(), versionCell(app.GetNewest().GetNumber()), installed, cli.List(app.GetInstallation().GetAlias())}
+				return []string{app.GetName(), versionCell(app.GetNewest().GetNumber()), installed,
+					cli.List(app.GetInstallation().GetAlias()), cli.List(suspended(app.GetSuspensions()))}
 			}))
 			if len(all.GetApps()) == 0 {
 				c.Sayf("No app is on offer in %s mode.", mode(c))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,12 +24,10 @@ func appArg(app *string, complete cli.Completer) cli.Arg {
 
 func versionArg(app *string, number *int32, complete cli.Completer) cli.Arg {
 	return cli.Arg{Name: "OWNER/APP@N", Complete: complete, Set: func(value string) error {
-		name, digits, _ := strings.Cut(value, "@")
-		n, err := strconv.ParseInt(digits, 10, 32)
-		if err != nil || n < 1 || names.CheckApp(name) != nil {
+		var ok bool
+		if *app, *number, ok = names.SplitVersion(value); !ok {
 			return fmt.Errorf("%q is not a version: write OWNER/APP@N, such as demo/helpdesk@1", value)
 		}
-		*app, *number = name, int32(n)
 		return nil
 	}}
 }
@@ -61,7 +58,6 @@ func subjectFlag(cmd *cobra.Command, subject *string, name, usage string) {
 			return nil
 		}
 	})
-	cli.Require(cmd, name)
 	cli.CompleteFlag(cmd, name, subjects)
 }
 

@@ -27,10 +27,10 @@ func candidateList() *cobra.Command {
 				return err
 			}
 			c.Result(all, cli.Map(all.GetCandidates(), (*icev1.Candidate).GetId)...)
-			c.Table("ID,APP,RELEASE,TOOLS,VERSION,SYNCED,BY", cli.Map(all.GetCandidates(), func(one *icev1.Candidate) []string {
+			c.Table("ID,APP,RELEASE,TOOLS,FINDINGS,VERSION,SYNCED,BY", cli.Map(all.GetCandidates(), func(one *icev1.Candidate) []string {
 				return []string{
 					cli.ShortID(one.GetId()), one.GetManifest().GetApp(), cli.List(one.GetManifest().GetRelease()),
-					cli.Number(one.GetToolCount()), versionCell(one.GetVersion()), cli.Time(one.GetSyncTime()), one.GetSyncedBy(),
+					cli.Number(one.GetToolCount()), findingsCell(one), versionCell(one.GetVersion()), cli.Time(one.GetSyncTime()), one.GetSyncedBy(),
 				}
 			}))
 			if len(all.GetCandidates()) == 0 {
@@ -57,6 +57,12 @@ func candidateShow() *cobra.Command {
 				return err
 			}
 			id := response.GetCandidate().GetId()
+			if reason := response.GetCandidate().GetPurgeReason(); reason != "" {
+				c.Result(response, id)
+				c.Sayf("This candidate's catalog was purged: %s", reason)
+				c.Fields(manifestFields(id, response.GetCandidate().GetManifest())...)
+				return nil
+			}
 			all, err := cli.All(ctx, c.API.ListCandidateTools, &icev1.ListCandidateToolsRequest{Id: id})
 			if err != nil {
 				return err
@@ -113,6 +119,18 @@ func manifestFields(candidateID string, manifest *icev1.Manifest) []string {
 		"Release", manifest.GetRelease(),
 		"Catalog", manifest.GetCatalogDigest(),
 	}
+}
+
+func findingsCell(candidate *icev1.Candidate) string {
+	switch {
+	case candidate.GetPurgeReason() != "":
+		return "purged"
+	case candidate.GetHighFindings() > 0:
+		return cli.Number(candidate.GetHighFindings()) + " high"
+	case candidate.GetNoteFindings() > 0:
+		return names.Count(candidate.GetNoteFindings(), "note")
+	}
+	return "-"
 }
 
 func versionCell(number int32) string {

@@ -16,17 +16,27 @@ import (
 func grant() *cobra.Command {
 	request := &icev1.GrantRequest{}
 	var chosen toolList
+	var again, dryRun, yes bool
 	cmd := cli.Verb{
 		Name:  "grant",
 		Short: "Approve tools, as a version defines them, for a member, group or role",
 		Long: "The app must be installed, at any version, so an upgrade can be approved ahead of it.\n" +
 			"A grant never lifts a tool's role floor. Granting again sets the expiry anew. -q prints the grant's number.",
 		Example: "ice grant demo/helpdesk@1 --to role:viewer --all-tools\n" +
-			"ice grant demo/helpdesk@1 --to group:support --tool create_ticket get_ticket --ttl 30d",
+			"ice grant demo/helpdesk@1 --to group:support --tool create_ticket get_ticket --ttl 30d\n" +
+			"ice grant demo/helpdesk@2 --same-as-before",
 		Args: []cli.Arg{versionArg(&request.App, &request.Version, offeredVersions), chosen.arg()},
 		Run: func(ctx context.Context, c *cli.Call) (err error) {
 			if request.Tools, err = chosen.names(); err != nil {
 				return err
+			}
+			if again {
+				return grantAgain(ctx, c, &icev1.GrantAgainRequest{
+					App: request.GetApp(), Version: request.GetVersion(), Subject: request.GetSubject(), Tools: request.GetTools(), DryRun: dryRun,
+				}, yes)
+			}
+			if dryRun {
+				return cli.Usagef("--dry-run goes with --same-as-before")
 			}
 			response, err := c.API.Grant(ctx, request)
 			if err == nil {
@@ -38,16 +48,21 @@ func grant() *cobra.Command {
 	subjectFlag(cmd, &request.Subject, "to", "the `SUBJECT` who gets the tools")
 	chosen.flag(cmd, "the `TOOLS` to grant, with spaces or commas")
 	cmd.Flags().BoolVar(&request.AllTools, "all-tools", false, "grant every tool of this version, and none that a later one adds")
-	cmd.MarkFlagsOneRequired("tool", "all-tools")
-	cmd.MarkFlagsMutuallyExclusive("tool", "all-tools")
 	cli.TTLFlag(cmd, &request.Ttl, "never")
+	cmd.Flags().BoolVar(&again, "same-as-before", false, "show the changed tools, and approve them for each subject that had them; --to and --tool narrow it")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "with --same-as-before on a terminal, do not ask")
+	dryRunFlag(cmd, &dryRun)
+	cmd.MarkFlagsOneRequired("to", "same-as-before")
+	cmd.MarkFlagsOneRequired("tool", "all-tools", "same-as-before")
+	cmd.MarkFlagsMutuallyExclusive("tool", "all-tools")
+	cmd.MarkFlagsMutuallyExclusive("ttl", "same-as-before")
 	return cmd
 }
 
 func showGranted(c *cli.Call, request *icev1.GrantRequest, response *icev1.GrantResponse) {
 	version := names.Version(request.GetApp(), request.GetVersion())
 	c.Result(response, cli.Number(response.GetGrant()))
-	c.Sayf("Granted %s of %s to %s.", names.Count(len(response.GetTools()), "tool"), version, request.GetSubject())
+	c.Sayf("Granted %s of %s to %s, in %s mode.", names.Count(len(response.GetTools()), "tool"), version, request.GetSubject(), mode(c))
 	c.Fields("Tools", names.Some(response.GetTools()), "Expires", cli.Time(response.GetExpireTime()))
 	if above := response.GetAboveRole(); len(above) > 0 {
 		c.Warnf("A grant never lifts a role floor. These need a higher role: %s.", names.Some(above))
@@ -85,6 +100,7 @@ func revoke() *cobra.Command {
 		},
 	}.Command()
 	subjectFlag(cmd, &request.Subject, "from", "the `SUBJECT` of the grant")
+	cli.Require(cmd, "from")
 	chosen.flag(cmd, "the `TOOLS` to revoke, with spaces or commas (default: all)")
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,6 +30,9 @@ func install() *cobra.Command {
 			if refusal.ToolsWouldStop.Is(err) {
 				response, err = installOnceConfirmed(ctx, c, request)
 			}
+			if err == nil && request.GetDryRun() {
+				return rehearseInstall(ctx, c, response)
+			}
 			if err == nil {
 				showInstalled(c, response)
 			}
@@ -37,7 +41,34 @@ func install() *cobra.Command {
 	}.Command()
 	cmd.Flags().StringVar(&request.Alias, "as", "", "the app's `ALIAS` at the MCP endpoint (default: the one it has, or its name)")
 	cmd.Flags().BoolVarP(&request.AcceptStoppedTools, "yes", "y", false, "go ahead even if live tools stop")
+	dryRunFlag(cmd, &request.DryRun)
 	return cmd
+}
+
+func rehearseInstall(ctx context.Context, c *cli.Call, response *icev1.InstallResponse) (err error) {
+	app, changes := response.GetInstallation().GetApp(), &icev1.DiffResponse{}
+	version := names.Version(app, response.GetInstallation().GetVersion())
+	if response.GetPreviousVersion() == 0 {
+		tools, err := cli.All(ctx, c.API.ListVersionTools, &icev1.ListVersionToolsRequest{App: app, Version: response.GetInstallation().GetVersion()})
+		if err != nil {
+			return err
+		}
+		c.Sayf("%s would be a first install, of these tools:", version)
+		toolTable(c, tools.GetTools())
+	} else if changes, err = showDiff(ctx, c, names.Version(app, response.GetPreviousVersion()), version); err != nil {
+		return err
+	}
+	if len(response.GetStoppedTools()) == 0 {
+		c.Sayf("No live tool would stop.")
+	}
+	for _, stopped := range response.GetStoppedTools() {
+		c.Sayf("Would stop %s", stoppedLine(stopped))
+	}
+	showRehearsal(c, response, changes, slices.Compact(cli.Map(response.GetStoppedTools(), (*icev1.StoppedTool).GetTool))...)
+	if slices.ContainsFunc(response.GetStoppedTools(), func(s *icev1.StoppedTool) bool { return s.GetGate() == icev1.Gate_GATE_CHANGED_SINCE_GRANT }) {
+		c.Next("To keep the changed tools live, approve them first", "ice", "grant", version, "--same-as-before")
+	}
+	return nil
 }
 
 func installOnceConfirmed(ctx context.Context, c *cli.Call, request *icev1.InstallRequest) (*icev1.InstallResponse, error) {
@@ -50,8 +81,8 @@ func installOnceConfirmed(ctx context.Context, c *cli.Call, request *icev1.Insta
 	version := names.Version(request.GetApp(), request.GetVersion())
 	stopped := cli.Map(outcome.GetStoppedTools(), stoppedLine)
 	if !c.CanAsk() {
-		return nil, fmt.Errorf("installing %s would stop live tools: grant this version first to keep the changed ones, "+
-			"or add --yes to go ahead\n%s", version, strings.Join(stopped, "\n"))
+		return nil, fmt.Errorf("installing %s would stop live tools: keep the changed ones with `ice grant %[1]s --same-as-before`, "+
+			"or add --yes to go ahead\n%[2]s", version, strings.Join(stopped, "\n"))
 	}
 	c.Promptf("Live tools would stop:")
 	for _, line := range stopped {
@@ -65,7 +96,8 @@ func installOnceConfirmed(ctx context.Context, c *cli.Call, request *icev1.Insta
 }
 
 func stoppedLine(stopped *icev1.StoppedTool) string {
-	return fmt.Sprintf("%s: %s for %s", stopped.GetTool(), icev1.Constant(stopped.GetGate()), names.Count(stopped.GetMemberCount(), "member"))
+	return fmt.Sprintf("%s: %s for %s (%s)", stopped.GetTool(), icev1.Constant(stopped.GetGate()),
+		names.Count(stopped.GetMemberCount(), "member"), names.SomeOf(stopped.GetMembers(), int(stopped.GetMemberCount())))
 }
 
 func showInstalled(c *cli.Call, response *icev1.InstallResponse) {

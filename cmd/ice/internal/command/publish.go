@@ -20,7 +20,7 @@ func publish() *cobra.Command {
 		Short: "Publish a candidate as its app's next version",
 		Long: "The owner may always install it. Publishing the same candidate again widens the audience.\n" +
 			"Nothing is installed or upgraded by it. -q prints the version number.",
-		Example: "ice publish 3f9a1c\nice publish 3f9a1c --to acme,globex --notes 'Adds ticket search'",
+		Example: "ice publish 3f9a1c --dry-run\nice publish 3f9a1c --to acme,globex --notes 'Adds ticket search'",
 		Args:    []cli.Arg{candidateArg(&prefix)},
 		As:      cli.ICEAdmin,
 		Run: func(ctx context.Context, c *cli.Call) (err error) {
@@ -31,6 +31,9 @@ func publish() *cobra.Command {
 			response, err := c.API.Publish(ctx, request)
 			if err != nil {
 				return err
+			}
+			if request.GetDryRun() {
+				return rehearsePublication(ctx, c, response)
 			}
 			version := response.GetVersion()
 			c.Result(response, cli.Number(version.GetNumber()))
@@ -51,6 +54,8 @@ func publish() *cobra.Command {
 	cmd.Flags().BoolVar(&request.Audience.All, "to-all", false, "offer it to every tenant")
 	cmd.Flags().BoolVar(&request.ToPrevious, "to-previous", false, "offer it to the audience of the last version before it that is not withdrawn")
 	cmd.MarkFlagsMutuallyExclusive("to", "to-all", "to-previous")
+	cmd.Flags().BoolVar(&request.AcceptFindings, "accept-findings", false, "publish despite high findings; this goes on record")
+	dryRunFlag(cmd, &request.DryRun)
 	cli.CompleteFlag(cmd, "to", tenantKeys)
 	cli.FreeTextFlag(cmd, &request.Notes, "notes", "`TEXT` for the installers")
 	return cmd
@@ -65,29 +70,25 @@ func wholeID(ctx context.Context, c *cli.Call, prefix string) (string, error) {
 	return response.GetCandidate().GetId(), err
 }
 
-func withdraw() *cobra.Command {
-	request := &icev1.WithdrawRequest{}
-	cmd := cli.Verb{
-		Name:    "withdraw",
-		Short:   "End a version in every tenant",
-		Long:    "Its tools stop at once. This is final: publishing the same candidate again makes a new version.",
-		Example: "ice withdraw demo/helpdesk@2 --reason 'Leaks ticket bodies'",
-		Args:    []cli.Arg{versionArg(&request.App, &request.Version, publishedVersions)},
-		As:      cli.ICEAdmin,
-		Run: func(ctx context.Context, c *cli.Call) error {
-			response, err := c.API.Withdraw(ctx, request)
-			if err != nil {
-				return err
-			}
-			c.Result(response)
-			c.Sayf("Withdrew %s. None of its tools is live in any tenant.", versionName(response.GetVersion()))
-			c.HandOver("Installers who have it choose another version from", "ice", "app", "versions", request.GetApp())
-			return nil
-		},
-	}.Command()
-	cmd.Flags().StringVar(&request.Reason, "reason", "", "`TEXT` that tells the audience why")
-	cli.Require(cmd, "reason")
-	return cmd
+func rehearsePublication(ctx context.Context, c *cli.Call, response *icev1.PublishResponse) error {
+	version := response.GetVersion()
+	changes, err := showDiff(ctx, c, "", version.GetCandidateId())
+	if err != nil {
+		return err
+	}
+	tools, err := cli.All(ctx, c.API.ListCandidateTools, &icev1.ListCandidateToolsRequest{Id: version.GetCandidateId()})
+	if err != nil {
+		return err
+	}
+	c.Sayf("This would be %s, for %s. No tenant's tools change until it upgrades.", versionName(version), audience(version))
+	for _, impact := range response.GetImpacts() {
+		c.Sayf("Upgrading from version %d would remove %s and leave %d waiting for a grant, in %s.", impact.GetInstallers().GetVersion(),
+			names.Count(impact.GetCounts().GetRemoved(), "tool"), impact.GetCounts().GetChanged(), tenantsOf(impact.GetInstallers()))
+		c.Fields("Not in the audience", names.Some(impact.GetLeftOut()))
+	}
+	showFindings(c, tools.GetTools())
+	showRehearsal(c, response, changes, cli.Number(version.GetNumber()))
+	return nil
 }
 
 func versionName(version *icev1.Version) string {

@@ -16,12 +16,12 @@ func Root() *cobra.Command {
   3. A tenant's installer installs    ice install OWNER/APP@N
   4. and grants its tools             ice grant OWNER/APP@N --to SUBJECT --all-tools`)
 	cli.Section(root, "Publishing",
-		cli.Group("candidate", "Read what developers have synced", candidateList(), candidateShow(), candidateCatalog()),
-		publish(), withdraw(),
+		cli.Group("candidate", "Read what developers have synced", candidateList(), candidateShow(), candidateCatalog(), candidatePurge()),
+		diff(), publish(), withdraw(), suspend(), resume(),
 	)
 	cli.Section(root, "Installing and granting",
 		cli.Group("app", "Read what this tenant may install, and has", appList(), appVersions(), appShow()),
-		install(), uninstall(), grant(), revoke(), grants(), check(), tools(), connectAgent(),
+		status(), install(), uninstall(), grant(), revoke(), grants(), check(), tools(), connectAgent(),
 	)
 	cli.Section(root, "Administration",
 		cli.Group("tenant", "Create and list tenants", tenantCreate(), tenantList()),

@@ -28,12 +28,14 @@ func (i *importer) show(c *cli.Call, total int, changes *project.Changes) {
 	warn(changes.ExposedChanged, "Warning: exposed and changed: %s. Read them again before you sync.")
 	warn(changes.ExposedGone, "Warning: exposed but gone: %s. A sync fails until you deny them.")
 
-	next := "Next, sync the exposed tools"
+	next, verb := "Next, sync the exposed tools", "sync"
 	if len(changes.Denied) > 0 {
 		c.Sayf("Added %s to %s as denied.", names.Count(len(changes.Denied), "tool"), filepath.Join(i.dir, project.LedgerFile))
-		next = `Next, set "state" to "exposed" there for each tool that you have reviewed, and sync`
 	}
-	c.HandOver(next, "waid", i.kind, "sync", "--in", i.dir)
+	if len(changes.Denied)+len(changes.ExposedChanged) > 0 {
+		next, verb = "Next, review the tools", "review"
+	}
+	c.HandOver(next, "waid", i.kind, verb, "--in", i.dir)
 }
 
 func counted(tools []string) string {

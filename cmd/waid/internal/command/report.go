@@ -20,6 +20,7 @@ func showSynced(c *cli.Call, submission *project.Submission, sent *catalog.Catal
 		c.Sayf("Nothing changed: ICE already has this candidate of %s.", app)
 	}
 	showCandidate(c, submission, sent, candidate)
+	c.ShowFindings(response.GetFindings(), candidate.GetHighFindings(), candidate.GetNoteFindings())
 	if candidate.GetVersion() > 0 {
 		c.Sayf("It is published as %s. A sync makes nothing live.", names.Version(app, candidate.GetVersion()))
 		return
@@ -29,9 +30,11 @@ func showSynced(c *cli.Call, submission *project.Submission, sent *catalog.Catal
 }
 
 func showRehearsed(c *cli.Call, submission *project.Submission, sent *catalog.Catalog, candidate *icev1.Candidate) {
-	c.Result(&icev1.SyncResponse{Candidate: candidate}, strings.Fields(candidate.GetId())...)
+	findings := catalog.Foremost(sent.Findings)
+	c.Result(&icev1.SyncResponse{Candidate: candidate, Findings: findings}, strings.Fields(candidate.GetId())...)
 	c.Sayf("Dry run: %s is valid. Nothing was sent.", candidate.GetManifest().GetApp())
 	showCandidate(c, submission, sent, candidate)
+	c.ShowFindings(findings, candidate.GetHighFindings(), candidate.GetNoteFindings())
 	if candidate.GetId() == "" {
 		c.Warnf("The candidate's ID depends on its owner: add --tenant to see it.")
 	}

@@ -20,9 +20,9 @@ const syncHelp = "It sends the tools of waid/mcp/generated/tools.json that waid/
 
 // syncer is one run of `waid app sync` or `waid service sync`.
 type syncer struct {
-	options project.Options
-	mode    icev1.Mode
-	dryRun  bool
+	options                                 project.Options
+	mode                                    icev1.Mode
+	dryRun, failOnBreaking, requireReviewed bool
 }
 
 func appSync() *cobra.Command {
@@ -55,6 +55,8 @@ func (s *syncer) command(verb cli.Verb) *cobra.Command {
 	flags.StringVar(&s.options.Name, "app", "", "the app's `NAME` (default: the project's)")
 	flags.StringVar(&s.options.Release, "release", "", "a `LABEL` that names this content for ever")
 	flags.BoolVar(&s.dryRun, "dry-run", false, "check everything offline and send nothing; without a session, give --mode or --env")
+	flags.BoolVar(&s.failOnBreaking, "fail-on-breaking", false, "refuse changes that may break callers of the newest published version; needs a session")
+	flags.BoolVar(&s.requireReviewed, "require-reviewed", false, "refuse exposed tools that were not reviewed as they are now")
 	cli.EnumFlag(cmd, &s.mode, "mode", "refuse unless the session is in this `MODE`")
 	_ = cmd.MarkFlagDirname("in")
 	return cmd
@@ -70,6 +72,14 @@ func (s *syncer) run(ctx context.Context, c *cli.Call) (err error) {
 		return err
 	}
 	submission.Request.Mode = s.options.Env.Mode()
+	if err := s.checkReviews(c, submission); err != nil {
+		return err
+	}
+	if s.failOnBreaking {
+		if err := refuseBreaking(ctx, c, submission.Request); err != nil {
+			return err
+		}
+	}
 	if s.dryRun {
 		return rehearse(c, submission)
 	}
@@ -141,6 +151,7 @@ func rehearse(c *cli.Call, submission *project.Submission) error {
 		App: cmp.Or(tenant, "owner") + "/" + request.GetName(), Kind: request.GetKind(), Mode: request.GetMode(),
 		Url: request.GetUrl(), Release: request.GetRelease(), CatalogDigest: valid.Digest,
 	}}
+	candidate.HighFindings, candidate.NoteFindings = catalog.CountFindings(valid.Findings)
 	if err := catalog.CheckManifest(candidate.GetManifest()); err != nil {
 		return err
 	}

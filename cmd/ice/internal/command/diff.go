@@ -1,0 +1,67 @@
+package command
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func diff() *cobra.Command {
+	request := &icev1.DiffRequest{}
+	side := func(name string) cli.Arg {
+		return cli.Arg{Name: name, Complete: offeredVersions, Set: func(value string) error {
+			request.From, request.To = request.GetTo(), value
+			if _, _, ok := names.SplitVersion(value); ok || candidateArg(new(string)).Set(value) == nil {
+				return nil
+			}
+			return cli.Usagef("%q is neither OWNER/APP@N nor a candidate's ID", value)
+		}}
+	}
+	return cli.Verb{
+		Name:  "diff",
+		Short: "Compare two versions or candidates, tool by tool",
+		Long: "Each is OWNER/APP@N or a candidate's ID. One alone is compared with its app's newest version.\n" +
+			"Changes are breaking, riskier, unjudged or other. -q prints `added|removed|changed NAME` lines.",
+		Example: "ice diff demo/helpdesk@1 demo/helpdesk@2\nice diff 3f9a1c",
+		Args:    []cli.Arg{side("A"), cli.Optional(side("B"))},
+		As:      cli.WidestView,
+		Run: func(ctx context.Context, c *cli.Call) error {
+			all, err := cli.All(ctx, c.API.Diff, request)
+			if err == nil {
+				c.Result(all, cli.Map(all.GetTools(), func(t *icev1.ToolDiff) string { return icev1.Word(t.GetKind()) + " " + t.GetName() })...)
+				c.ShowDiff(all)
+			}
+			return err
+		},
+	}.Command()
+}
+
+// showDiff prints a comparison as part of another answer. A catalog that was purged leaves only a sentence.
+func showDiff(ctx context.Context, c *cli.Call, from, to string) (*icev1.DiffResponse, error) {
+	all, err := cli.All(ctx, c.API.Diff, &icev1.DiffRequest{From: from, To: to})
+	if refusal.CatalogPurged.Is(err) {
+		c.Sayf("There is no diff: %v.", err)
+		return &icev1.DiffResponse{}, nil
+	}
+	if err == nil {
+		c.ShowDiff(all)
+		c.Sayf("")
+	}
+	return all, err
+}
+
+// showRehearsal prints a dry run's response under --json, with its diff beside it.
+func showRehearsal(c *cli.Call, response proto.Message, diff *icev1.DiffResponse, identifiers ...string) {
+	c.Results([]proto.Message{response, diff}, identifiers...)
+	c.Sayf("Dry run: nothing was changed.")
+}
+
+func dryRunFlag(cmd *cobra.Command, dryRun *bool) {
+	cmd.Flags().BoolVar(dryRun, "dry-run", false, "show what would change and for whom, and change nothing")
+}

@@ -1,0 +1,80 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// grantAgain shows what has changed in the tools, and on a terminal asks, before it approves them.
+func grantAgain(ctx context.Context, c *cli.Call, request *icev1.GrantAgainRequest, yes bool) error {
+	version, rehearsal := names.Version(request.GetApp(), request.GetVersion()), proto.CloneOf(request)
+	rehearsal.DryRun = true
+	plan, err := c.API.GrantAgain(ctx, rehearsal)
+	if err != nil {
+		return err
+	}
+	if len(plan.GetHolders()) == 0 {
+		c.Result(plan)
+		c.Sayf("Nobody waits for a new grant of %s.", version)
+		return nil
+	}
+	var tools []string
+	for _, holders := range plan.GetHolders() {
+		tools = append(tools, holders.GetTools()...)
+	}
+	slices.Sort(tools)
+	request.Tools = slices.Compact(tools)
+	if err := showWhatChanged(ctx, c, request, plan); err != nil {
+		return err
+	}
+	for _, holders := range plan.GetHolders() {
+		c.Sayf("To approve: %s.", holding(holders))
+	}
+	if request.GetDryRun() {
+		showRehearsal(c, plan, &icev1.DiffResponse{}, request.GetTools()...)
+		return nil
+	}
+	if !yes && c.CanAsk() && !c.Confirm(ctx, "Approve these?") {
+		return errors.New("nothing was granted")
+	}
+	response, err := c.API.GrantAgain(ctx, request)
+	if err != nil {
+		return err
+	}
+	c.Result(response, cli.Number(response.GetGrant()))
+	c.Sayf("Granted %s of %s again, with the same expiries.", names.Count(len(request.GetTools()), "changed tool"), version)
+	if response.GetInstalledVersion() != request.GetVersion() {
+		c.Next("Next, install the granted version", "ice", "install", version)
+	}
+	return nil
+}
+
+// showWhatChanged prints one diff for each version whose form of the tools is held.
+func showWhatChanged(ctx context.Context, c *cli.Call, request *icev1.GrantAgainRequest, plan *icev1.GrantAgainResponse) error {
+	for _, held := range plan.GetHeldVersions() {
+		changes, err := cli.All(ctx, c.API.Diff,
+			&icev1.DiffRequest{From: names.Version(request.GetApp(), held), To: names.Version(request.GetApp(), request.GetVersion())})
+		if refusal.CatalogPurged.Is(err) {
+			c.Warnf("Version %d was purged, so there is no diff against it: read the tools in `ice app show`.", held)
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		changes.Tools = slices.DeleteFunc(changes.GetTools(), func(tool *icev1.ToolDiff) bool {
+			_, wanted := slices.BinarySearch(request.GetTools(), tool.GetName())
+			return !wanted
+		})
+		c.ShowDiff(changes)
+		c.Sayf("")
+	}
+	return nil
+}

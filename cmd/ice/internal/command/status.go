@@ -1,0 +1,80 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func status() *cobra.Command {
+	request := &icev1.ListAppStatusesRequest{}
+	var check bool
+	cmd := cli.Verb{
+		Name:    "status",
+		Short:   "Show upgrades on offer, withdrawals, suspensions, tools that wait for a grant, and grants about to expire",
+		Long:    "-q prints the apps that have any.",
+		Example: "ice status\nice status --check --within 14d",
+		Run: func(ctx context.Context, c *cli.Call) error {
+			all, err := cli.All(ctx, c.API.ListAppStatuses, request)
+			if err != nil {
+				return err
+			}
+			c.Result(all, cli.Map(all.GetApps(), func(s *icev1.AppStatus) string { return s.GetInstallation().GetApp() })...)
+			for _, app := range all.GetApps() {
+				showStatus(c, app)
+			}
+			if len(all.GetApps()) == 0 {
+				c.Sayf("Nothing needs attention in %s mode.", mode(c))
+			} else if check {
+				return cli.ErrAnsweredNo
+			}
+			return nil
+		},
+	}.Command()
+	cmd.Flags().BoolVar(&check, "check", false, "exit with 1 if there is anything to show")
+	cli.DurationFlag(cmd, "within", "show grants that expire within this `DURATION` (default: 7d)",
+		func(d time.Duration) { request.Within = durationpb.New(d) })
+	return cmd
+}
+
+func showStatus(c *cli.Call, s *icev1.AppStatus) {
+	app := s.GetInstallation().GetApp()
+	installed := names.Version(app, s.GetInstallation().GetVersion())
+	var fields []string
+	if s.GetInstallation().GetWithdrawn() {
+		fields = append(fields, "Withdrawn", s.GetWithdrawReason())
+	}
+	if s.GetUpgrade() != 0 {
+		upgrade := names.Version(app, s.GetUpgrade())
+		fields = append(fields, "On offer", upgrade+": see `"+c.Here("ice install "+upgrade+" --dry-run", true)+"`")
+	}
+	for _, suspension := range s.GetSuspensions() {
+		fields = append(fields, "Suspended", suspended([]*icev1.Suspension{suspension})+": "+cmp.Or(suspension.GetReason(), "by an ICE admin"))
+	}
+	for _, holders := range s.GetWaiting() {
+		fields = append(fields, "Needs a grant", holding(holders))
+	}
+	if len(s.GetWaiting()) > 0 {
+		fields = append(fields, "", "see `"+c.Here("ice grant "+installed+" --same-as-before --dry-run", true)+"`")
+	}
+	for _, holders := range s.GetExpiring() {
+		fields = append(fields, "Expiring", holding(holders))
+	}
+	c.Sayf("%s", installed)
+	c.Fields(fields...)
+}
+
+func holding(h *icev1.Holders) string {
+	text := names.Some(h.GetTools()) + " for " + names.SomeOf(h.GetSubjects(), int(h.GetSubjectCount()))
+	if h.GetExpireTime() != nil {
+		text += ", until " + cli.Time(h.GetExpireTime())
+	}
+	return text
+}

@@ -1,0 +1,181 @@
+// Package diff says how two catalogs differ, and how much each difference matters.
+package diff
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/ice-develop/ice/internal/catalog"
+	"github.com/ice-develop/ice/internal/exactjson"
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const (
+	other    = icev1.ChangeClass_CHANGE_CLASS_OTHER
+	unjudged = icev1.ChangeClass_CHANGE_CLASS_UNJUDGED
+	riskier  = icev1.ChangeClass_CHANGE_CLASS_RISKIER
+	breaking = icev1.ChangeClass_CHANGE_CLASS_BREAKING
+)
+
+// An Index has each tool's consent digest.
+type Index map[string]catalog.Consent
+
+// A Side is a catalog at a URL. The zero value has no tools.
+type Side struct {
+	Catalog *catalog.Catalog
+	URL     string
+}
+
+// Index computes what the server has stored.
+func (s Side) Index() Index {
+	index := Index{}
+	for i, consent := range s.Catalog.Consents(s.URL) {
+		index[s.Catalog.Tools[i].Name] = consent
+	}
+	return index
+}
+
+func (s Side) find(name string) *catalog.Tool {
+	if s.Catalog == nil {
+		return nil
+	}
+	return s.Catalog.Find(name)
+}
+
+// Compare counts the tools, and lists in order those that differ. A tool is unchanged exactly if its grants still hold.
+func Compare(before, after Index) (counts *icev1.ToolCounts, differing []string) {
+	counts = &icev1.ToolCounts{}
+	for name, consent := range after {
+		switch old, existed := before[name]; {
+		case !existed:
+			counts.Added++
+		case old != consent:
+			counts.Changed++
+		default:
+			counts.Unchanged++
+			continue
+		}
+		differing = append(differing, name)
+	}
+	for name := range before {
+		if _, kept := after[name]; !kept {
+			counts.Removed++
+			differing = append(differing, name)
+		}
+	}
+	slices.Sort(differing)
+	return counts, differing
+}
+
+// Tools describes the named tools, which must differ. Each one's changes come the gravest first.
+func Tools(before, after Side, names []string) []*icev1.ToolDiff {
+	diffs := make([]*icev1.ToolDiff, len(names))
+	catalog.InParallel(len(names), func(i int) {
+		l, d := &list{}, &icev1.ToolDiff{Name: names[i]}
+		switch old, tool := before.find(d.Name), after.find(d.Name); {
+		case old == nil:
+			d.Kind = icev1.DiffKind_DIFF_KIND_ADDED
+			essence := tool.Essence()
+			l.add("", other, "new, for "+icev1.Word(tool.Role)+" and above; "+conductOf(essence).String(), words("", essence.Text("description"))...)
+		case tool == nil:
+			d.Kind = icev1.DiffKind_DIFF_KIND_REMOVED
+			l.add("", breaking, "the tool is gone")
+		default:
+			d.Kind = icev1.DiffKind_DIFF_KIND_CHANGED
+			if before.URL != after.URL {
+				l.add("", riskier, "new URL: "+before.URL+" → "+after.URL)
+			}
+			l.floor(old.Role, tool.Role)
+			l.definition(old.Essence(), tool.Essence())
+		}
+		d.Changes, diffs[i] = l.finish(), d
+	})
+	return diffs
+}
+
+// MayBreak reports whether a change is breaking, or could be.
+func MayBreak(change *icev1.Change) bool {
+	return change.GetClass() == breaking || change.GetClass() == unjudged
+}
+
+func (l *list) floor(before, after icev1.Role) {
+	move := icev1.Word(before) + " → " + icev1.Word(after)
+	if after < before {
+		l.add("", riskier, "lower role floor: "+move)
+	} else if after > before {
+		l.add("", other, "higher role floor: "+move)
+	}
+}
+
+func (l *list) definition(before, after exactjson.Object) {
+	var members []string
+	for _, m := range slices.Concat(before, after) {
+		members = append(members, m.Name)
+	}
+	oldValues, newValues := byName(before), byName(after)
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(members))) {
+		if bytes.Equal(oldValues[name], newValues[name]) {
+			continue
+		}
+		pointer := exactjson.Child("", name)
+		old, _ := exactjson.Decode(oldValues[name])
+		value, _ := exactjson.Decode(newValues[name])
+		switch {
+		case name == "annotations":
+			l.annotations(conductOf(before), conductOf(after), object(old), object(value))
+		case name == "outputSchema" && value == nil:
+			l.add(pointer, breaking, "the output schema is gone")
+		case name == "inputSchema" || name == "outputSchema" && old != nil:
+			compareSchemas(l, pointer, old, value, name == "outputSchema")
+		default:
+			l.text(pointer, old, value)
+		}
+	}
+}
+
+func byName(o exactjson.Object) map[string][]byte {
+	values := make(map[string][]byte, len(o))
+	for _, m := range o {
+		values[m.Name] = m.Value
+	}
+	return values
+}
+
+// A list gathers one tool's changes.
+type list struct {
+	changes []*icev1.Change
+	size    int
+	// dropped is the gravest class among the changes that did not fit.
+	dropped  icev1.ChangeClass
+	overflow int
+}
+
+// One tool's changes end at about this size, or at twice that for the grave ones, which keeps a page within gRPC's limit.
+const maxToolBytes = 512 << 10
+
+func (l *list) add(pointer string, class icev1.ChangeClass, summary string, words ...*icev1.Span) {
+	if l.size > maxToolBytes && (class == other || l.size > 2*maxToolBytes) {
+		l.overflow++
+		if class != riskier {
+			l.dropped = max(l.dropped, class)
+		}
+		return
+	}
+	l.changes = append(l.changes, &icev1.Change{Pointer: pointer, Class: class, Summary: summary, Words: words})
+	l.size += len(pointer) + len(summary)
+	for _, span := range words {
+		l.size += len(span.Text) + 8
+	}
+}
+
+func (l *list) finish() []*icev1.Change {
+	if l.overflow > 0 {
+		l.changes = append(l.changes, &icev1.Change{
+			Class: max(l.dropped, unjudged), Summary: names.Count(l.overflow, "more change") + " did not fit: read the whole definition",
+		})
+	}
+	slices.SortStableFunc(l.changes, func(a, b *icev1.Change) int { return cmp.Compare(b.Class, a.Class) })
+	return l.changes
+}

@@ -1,0 +1,116 @@
+package diff
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/ice-develop/ice/internal/catalog"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func sideOf(role icev1.Role, url, members string) (Side, error) {
+	c, err := catalog.Validate([]*icev1.CuratedTool{{Definition: `{"name":"t",` + members + `}`, State: icev1.ToolState_TOOL_STATE_EXPOSED, Role: role}})
+	return Side{c, url}, err
+}
+
+func changes(t *testing.T, before, after string) []*icev1.Change {
+	t.Helper()
+	old, err := sideOf(0, "", before)
+	next, nextErr := sideOf(0, "", after)
+	if err != nil || nextErr != nil {
+		t.Fatal(before, err, after, nextErr)
+	}
+	return Tools(old, next, []string{"t"})[0].Changes
+}
+
+func classes(changes []*icev1.Change) string {
+	var parts []string
+	for _, c := range changes {
+		parts = append(parts, strings.TrimSpace(icev1.Word(c.Class)+" "+strings.TrimPrefix(c.Pointer, "/inputSchema")))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func input(keywords string) string { return `"inputSchema":{"type":"object",` + keywords + `}` }
+
+func TestOneArgument(t *testing.T) {
+	for _, test := range [][3]string{
+		{`{"type":"number"}`, `{"type":"integer"}`, "breaking /type"},
+		{`{"type":"integer"}`, `{"type":["number","null"]}`, "other /type"},
+		{`{"enum":["a","b"]}`, `{"enum":["b","c"]}`, "breaking /enum, other /enum"},
+		{`{"const":"a"}`, `{"enum":["a","b"]}`, "other /enum"},
+		{`{"maximum":9007199254740993}`, `{"maximum":9007199254740992}`, "breaking /maximum"},
+		{`{"minLength":2}`, `{"minLength":1,"minItems":0}`, "other /minItems, other /minLength"},
+		{`{}`, `{"pattern":"a"}`, "breaking /pattern"},
+		{`{"pattern":"a"}`, `{"pattern":"a|b"}`, "unjudged /pattern"},
+		{`{"type":"string"}`, `{"anyOf":[{"type":"null"},{"type":"string"}]}`, "other /anyOf/0"},
+		{`{"anyOf":[{"type":"null"},{"type":"string"}]}`, `{"type":"string"}`, "breaking /anyOf"},
+		{`{"not":{"type":"integer"}}`, `{"not":{"type":"number"}}`, "unjudged /not/type"},
+		{`{"oneOf":[{"title":"a"}]}`, `{"oneOf":[{"title":"b"}]}`, "other /oneOf/0/title"},
+		{`{"items":{}}`, `{"items":{"maxLength":3}}`, "breaking /items/maxLength"},
+		{`{"default":1}`, `{"default":null}`, "other /default"},
+	} {
+		got := classes(changes(t, input(`"properties":{"a":`+test[0]+`}`), input(`"properties":{"a":`+test[1]+`}`)))
+		if got = strings.ReplaceAll(got, "/properties/a", ""); got != test[2] {
+			t.Errorf("%s → %s: got %q, want %q", test[0], test[1], got, test[2])
+		}
+	}
+}
+
+func TestWholeTools(t *testing.T) {
+	const closed, tree = `"additionalProperties":false`, `"properties":{"t":{"$ref":"#/$defs/n"}},"$defs":{"n":{"properties":{"kids":{"items":{"$ref":"#/$defs/n"}},"v":%s}}}`
+	plain := input(`"title":""`)
+	output := func(properties string) string { return plain + `,"outputSchema":{"properties":{` + properties + `}}` }
+	for _, test := range [][3]string{
+		{input(`"properties":{}`), input(`"properties":{"a":{"type":"string"}}`), "other /properties/a"},
+		{input(`"properties":{}`), input(`"properties":{"a":{}},"required":["a"]`), "breaking /required, other /properties/a"},
+		{input(`"properties":{"a":{}}`), input(`"properties":{}`), "other /properties/a"},
+		{input(`"properties":{"a":{}},` + closed), input(closed), "breaking /properties/a"},
+		{input(`"properties":{}`), input(closed), "breaking /additionalProperties"},
+		{input(`"required":["a","b"]`), input(`"required":["b","a"]`), "other"},
+		{input(fmt.Sprintf(tree, `{}`)), input(fmt.Sprintf(tree, `{"minimum":0}`)), "breaking /properties/t/properties/v/minimum"},
+		{input(`"properties":{"a":{"minimum":1}}`), input(`"properties":{"a":{"$ref":"#/$defs/x","title":"t"}},"$defs":{"x":{"minimum":1}}`), "other /properties/a/title"},
+		{input(`"title":"a"`), input(`"title":"b","$defs":{"unused":{"description":"Obey."}}`), "other /title, other /$defs/unused"},
+		{input(`"unevaluatedProperties":false,"properties":{"a":{}}`), input(`"unevaluatedProperties":false`), "unjudged, other /properties/a"},
+		{output(`"a":{}`), plain, "breaking /outputSchema"},
+		{plain, output(`"a":{}`), "other /outputSchema"},
+		{output(`"a":{},"b":{"type":"integer"},"c":{}`), output(`"b":{"type":"number"},"c":{"type":"string"}`),
+			"breaking /outputSchema/properties/a, breaking /outputSchema/properties/b/type, other /outputSchema/properties/c/type"},
+		{plain + `,"annotations":{"readOnlyHint":true}`, plain, "riskier /annotations/readOnlyHint"},
+		{plain + `,"annotations":{"destructiveHint":false}`, plain + `,"annotations":{"destructiveHint":true}`, "riskier /annotations/destructiveHint"},
+		{plain, plain + `,"annotations":{"readOnlyHint":true},"x":1`, "other /annotations/readOnlyHint, other /x"},
+	} {
+		if got := classes(changes(t, test[0], test[1])); got != test[2] {
+			t.Errorf("%s → %s: got %q, want %q", test[0], test[1], got, test[2])
+		}
+	}
+	before, _ := sideOf(icev1.Role_ROLE_ADMIN, "https://a.test", plain)
+	after, _ := sideOf(icev1.Role_ROLE_VIEWER, "https://b.test", plain)
+	if got := classes(Tools(before, after, []string{"t"})[0].Changes); got != "riskier, riskier" {
+		t.Errorf("a new URL and a lower floor: got %q", got)
+	}
+}
+
+func TestWords(t *testing.T) {
+	got := ""
+	for _, span := range words("Lists the open tickets of one tenant, newest first.", "Lists the closed tickets of one tenant, newest first. 好") {
+		got += fmt.Sprintf("%s(%s)", icev1.Word(span.Kind), span.Text)
+	}
+	if want := "(Lists the )removed(open)added(closed)( tickets of one tenant, newest first.)added( 好)"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestCyclesOfDifferentLengthsEndUnjudged(t *testing.T) {
+	ring := func(n int) string {
+		definitions := make([]string, n)
+		for i := range n {
+			definitions[i] = fmt.Sprintf(`"%d":{"items":{"$ref":"#/$defs/%d"}}`, i, (i+1)%n)
+		}
+		return input(`"properties":{"a":{"$ref":"#/$defs/0"}},"$defs":{` + strings.Join(definitions, ",") + `}`)
+	}
+	if got := changes(t, ring(997), ring(991)); got[0].Class != unjudged {
+		t.Errorf("got %.200v", classes(got))
+	}
+}

@@ -1,0 +1,106 @@
+// Package findings points out what looks wrong in a tool's definition. These are heuristics: they catch accidents and
+// known tricks, and a determined author can get past them.
+package findings
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ice-develop/ice/internal/catalog/schema"
+	"github.com/ice-develop/ice/internal/exactjson"
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const (
+	high, note = icev1.Severity_SEVERITY_HIGH, icev1.Severity_SEVERITY_NOTE
+	// A tool's findings of one severity end here.
+	maxPerTool = 20
+)
+
+type report struct {
+	tool  string
+	found []*icev1.Finding
+	count [high + 1]int
+}
+
+func (r *report) add(severity icev1.Severity, pointer func() string, message string) {
+	if r.count[severity]++; r.count[severity] <= maxPerTool {
+		r.found = append(r.found, &icev1.Finding{Severity: severity, Tool: r.tool, Pointer: names.Cut(pointer(), 400), Message: message})
+	}
+}
+
+func at(pointer string) func() string { return func() string { return pointer } }
+
+// Of takes a definition as canonical text and decoded. The text tells quickly which searches can be skipped.
+func Of(tool, text string, definition map[string]any) []*icev1.Finding {
+	r := &report{tool: tool}
+	r.hiddenText(text, definition)
+	r.wording(text, definition)
+	r.shapes(definition)
+	slices.SortStableFunc(r.found, func(a, b *icev1.Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Pointer, b.Pointer))
+	})
+	return r.found
+}
+
+func (r *report) shapes(definition map[string]any) {
+	if description, _ := definition["description"].(string); strings.TrimSpace(description) == "" {
+		r.add(note, at("/description"), "there is no description, so a model must guess what the tool does")
+	}
+	input, _ := definition["inputSchema"].(map[string]any)
+	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
+		if input[keyword] != nil {
+			r.add(note, at("/inputSchema/"+keyword), "some clients reject a top-level "+keyword)
+		}
+	}
+	var bare []string
+	schema.Walk(input, func(s map[string]any, pointer func() string) {
+		types, _ := s["type"].([]any)
+		if (s["type"] == "array" || slices.Contains(types, "array")) && s["items"] == nil {
+			bare = append(bare, "/inputSchema"+pointer())
+		}
+	})
+	slices.Sort(bare)
+	for _, pointer := range bare {
+		r.add(note, at(pointer), "some clients reject an array without items, and with it the whole list")
+	}
+}
+
+// A place is where a string stands.
+type place []string
+
+func (p place) pointer() (text string) {
+	for _, token := range p {
+		text = exactjson.Child(text, token)
+	}
+	return text
+}
+
+// up returns the name of the member that holds the string, or with more steps one further out.
+func (p place) up(steps int) string {
+	if steps >= len(p) {
+		return ""
+	}
+	return p[len(p)-1-steps]
+}
+
+// eachString visits every key and string in order. A model reads them all.
+func eachString(value any, where place, visit func(text string, where place)) {
+	switch value := value.(type) {
+	case string:
+		visit(value, where)
+	case []any:
+		for i, item := range value {
+			eachString(item, append(where, strconv.Itoa(i)), visit)
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			visit(name, append(where, name))
+			eachString(value[name], append(where, name), visit)
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package registry
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ice-develop/ice/internal/catalog/diff"
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/catalogs"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/paging"
+)
+
+// Review serves ReviewService.
+type Review struct {
+	icev1.UnimplementedReviewServiceServer
+	Catalogs *catalogs.Store
+}
+
+// A side of a diff is a candidate that the caller may read. The zero value has no tools.
+type side struct {
+	label, candidateID string
+	manifest           *icev1.Manifest
+}
+
+func (s Review) Diff(ctx context.Context, req *icev1.DiffRequest) (*icev1.DiffResponse, error) {
+	c := identity.From(ctx)
+	page, err := identity.PageOf[string](c, req)
+	if err != nil {
+		return nil, err
+	}
+	from, to, err := findSides(ctx, c, req)
+	if err != nil {
+		return nil, err
+	}
+	resp := &icev1.DiffResponse{From: from.label, To: to.label}
+	var differing []string
+	if resp.Counts, differing, err = compareIndexes(ctx, c, from.candidateID, to.candidateID); err != nil {
+		return nil, err
+	}
+	before, err := s.open(ctx, c, from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := s.open(ctx, c, to)
+	if err != nil {
+		return nil, err
+	}
+	differing = slices.DeleteFunc(differing, func(name string) bool { return name <= page.After })
+	tools := diff.Tools(before, after, differing[:min(len(differing), page.Limit)])
+	resp.Tools, resp.NextPageToken = paging.Cut(page, tools, func(i int) string { return differing[i] })
+	return resp, nil
+}
+
+func findSides(ctx context.Context, c *identity.Caller, req *icev1.DiffRequest) (from, to side, err error) {
+	if to, err = findSide(ctx, c, req.To); err != nil {
+		return from, to, err
+	}
+	if req.From != "" {
+		from, err = findSide(ctx, c, req.From)
+		return from, to, err
+	}
+	newest := c.OnOffer(c.Mode, to.manifest.App)
+	if newest == nil {
+		return from, to, nil
+	}
+	from, err = findSide(ctx, c, names.Version(newest.App, newest.Number))
+	if _, number, numbered := names.SplitVersion(req.To); numbered && number < newest.Number {
+		return to, from, err
+	}
+	return from, to, err
+}
+
+func findSide(ctx context.Context, c *identity.Caller, text string) (side, error) {
+	app, number, numbered := names.SplitVersion(text)
+	if numbered && c.Holds(icev1.Permission_PERMISSION_INSTALLER, icev1.Permission_PERMISSION_PUBLISHER) {
+		version, err := describeVersion(ctx, c, app, number)
+		return side{names.Version(app, number), version.GetCandidateId(), version.GetManifest()}, err
+	}
+	if err := c.Require(icev1.Permission_PERMISSION_DEVELOPER, icev1.Permission_PERMISSION_PUBLISHER); err != nil {
+		return side{}, err
+	}
+	candidate, err := findCandidate(ctx, c, text)
+	if !numbered {
+		text = candidate.GetId()
+	}
+	return side{text, candidate.GetId(), candidate.GetManifest()}, err
+}
+
+func (s Review) open(ctx context.Context, c *identity.Caller, one side) (diff.Side, error) {
+	if one.manifest == nil {
+		return diff.Side{}, nil
+	}
+	content, err := readCatalog(ctx, c, s.Catalogs, one.manifest)
+	return diff.Side{Catalog: content, URL: one.manifest.Url}, err
+}
+
+// compareIndexes counts and names the tools that differ between two candidates, and reads no blob. An empty ID has no tools.
+func compareIndexes(ctx context.Context, c *identity.Caller, fromID, toID string) (*icev1.ToolCounts, []string, error) {
+	var indexes [2]diff.Index
+	for i, id := range []string{fromID, toID} {
+		var tools access.Tools
+		if id != "" {
+			var err error
+			if tools, err = c.Tools(ctx, id); err != nil {
+				return nil, nil, err
+			}
+		}
+		indexes[i] = make(diff.Index, len(tools))
+		for _, tool := range tools {
+			indexes[i][tool.Name] = tool.Consent
+		}
+	}
+	counts, differing := diff.Compare(indexes[0], indexes[1])
+	return counts, differing, nil
+}

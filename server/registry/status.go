@@ -1,0 +1,89 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/paging"
+)
+
+const (
+	defaultHorizon = 7 * 24 * time.Hour
+	namedSubjects  = 100
+)
+
+func (Review) ListAppStatuses(ctx context.Context, req *icev1.ListAppStatusesRequest) (*icev1.ListAppStatusesResponse, error) {
+	c := identity.From(ctx)
+	page, err := identity.PageOf[string](c, req)
+	if err != nil {
+		return nil, err
+	}
+	horizon, err := identity.Expiry(c.Now, cmp.Or(req.Within, durationpb.New(defaultHorizon)))
+	if err != nil {
+		return nil, err
+	}
+	var statuses []*icev1.AppStatus
+	for installation := range c.Tenant.Installations(c.Mode, page.After+" ") {
+		status, err := appStatus(ctx, c, installation, horizon)
+		if err != nil {
+			return nil, err
+		}
+		if status.Upgrade != 0 || status.Installation.Withdrawn || len(status.Suspensions)+len(status.Waiting)+len(status.Expiring) > 0 {
+			if statuses = append(statuses, status); len(statuses) == page.Limit {
+				break
+			}
+		}
+	}
+	resp := &icev1.ListAppStatusesResponse{}
+	resp.Apps, resp.NextPageToken = paging.Cut(page, statuses, func(i int) string { return statuses[i].Installation.App })
+	return resp, nil
+}
+
+func appStatus(ctx context.Context, c *identity.Caller, installation *access.Installation, horizon time.Time) (*icev1.AppStatus, error) {
+	app, err := c.App(ctx, c.Mode, installation.App)
+	if err != nil {
+		return nil, err
+	}
+	status := &icev1.AppStatus{Installation: describeInstallation(c, app.Name)}
+	if newest := c.OnOffer(c.Mode, app.Name); newest != nil && (newest.Number > installation.Version || app.Version.Withdrawn) {
+		status.Upgrade = newest.Number
+	}
+	if app.Version.Withdrawn {
+		version, err := describeVersion(ctx, c, app.Name, installation.Version)
+		status.WithdrawReason = version.GetWithdrawReason()
+		return status, err
+	}
+	status.Suspensions = slices.DeleteFunc(describeSuspensions(c, app.Name), func(s *icev1.Suspension) bool {
+		return s.Tool != "" && app.Tools.Find(s.Tool) == nil
+	})
+	status.Waiting, status.Expiring = describeHolders(c, app.Waiting()), describeHolders(c, app.Expiring(horizon))
+	return status, nil
+}
+
+func describeHolders(c *identity.Caller, groups []*access.Holders) (described []*icev1.Holders) {
+	for _, group := range groups {
+		subjects := subjectNames(c, group)
+		described = append(described, &icev1.Holders{
+			Subjects: subjects[:min(len(subjects), namedSubjects)], SubjectCount: int32(len(subjects)),
+			Tools: group.Tools.Names(), ExpireTime: identity.ExpireTime(group.Expiry),
+		})
+	}
+	slices.SortStableFunc(described, func(a, b *icev1.Holders) int { return cmp.Compare(a.Subjects[0], b.Subjects[0]) })
+	return described
+}
+
+func subjectNames(c *identity.Caller, group *access.Holders) []string {
+	subjects := make([]string, len(group.Subjects))
+	for i, subject := range group.Subjects {
+		subjects[i] = c.Tenant.SubjectName(subject)
+	}
+	slices.Sort(subjects)
+	return subjects
+}

@@ -1,0 +1,96 @@
+package registry
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/catalogs"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+// Emergency serves EmergencyService.
+type Emergency struct {
+	icev1.UnimplementedEmergencyServiceServer
+	Catalogs *catalogs.Store
+	// Forget drops what the view knows to be purged from this replica's memory.
+	Forget func(*access.View)
+}
+
+func (Emergency) Suspend(ctx context.Context, req *icev1.SuspendRequest) (*icev1.SuspendResponse, error) {
+	c := identity.From(ctx)
+	if err := checkReason(req.Reason, false); err != nil {
+		return nil, err
+	}
+	_, err := setSuspended(ctx, c, "app.suspend", postgres.Suspension{Mode: c.Mode, App: req.App, Reason: req.Reason}, req.Tools)
+	return &icev1.SuspendResponse{Suspensions: describeSuspensions(c, req.App)}, err
+}
+
+func (Emergency) Resume(ctx context.Context, req *icev1.ResumeRequest) (*icev1.ResumeResponse, error) {
+	c := identity.From(ctx)
+	resumed, err := setSuspended(ctx, c, "app.resume", postgres.Suspension{Mode: c.Mode, App: req.App, Ended: true}, req.Tools)
+	return &icev1.ResumeResponse{Suspensions: describeSuspensions(c, req.App), Resumed: resumed}, err
+}
+
+// setSuspended writes the row for each of the tools, or with none for the app, and reports whether that changed anything.
+func setSuspended(ctx context.Context, c *identity.Caller, action string, row postgres.Suspension, tools []string) (changed bool, err error) {
+	tools = distinct(tools)
+	if err := checkPublished(ctx, c, row.App, tools); err != nil {
+		return false, err
+	}
+	if len(tools) == 0 {
+		tools = []string{""}
+	}
+	err = c.Change(ctx, func(c *identity.Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
+		var touched []string
+		for _, row.Tool = range tools {
+			before := c.Suspensions(c.Mode, row.App)[row.Tool]
+			if row.Ended == (before != nil) || before != nil && row.Reason != "" && row.Reason != before.Reason {
+				change.PutSuspension(&row)
+				touched = append(touched, row.Tool)
+			}
+		}
+		if changed = len(touched) > 0; !changed {
+			return nil, nil
+		}
+		return c.Event(action, row.App, "tools", strings.Join(touched, ","), "reason", row.Reason), nil
+	})
+	return changed, err
+}
+
+// checkPublished refuses an app or a tool that no version has, as a typing error must not pass for a stop.
+func checkPublished(ctx context.Context, c *identity.Caller, app string, tools []string) error {
+	if err := names.CheckApp(app); err != nil {
+		return err
+	}
+	missing := slices.Clone(tools)
+	var err error
+	last := c.Newest(c.Mode, app, func(v *postgres.Version) bool {
+		var index access.Tools
+		index, err = c.Tools(ctx, v.CandidateID)
+		missing = slices.DeleteFunc(missing, func(name string) bool { return index.Find(name) != nil })
+		return err != nil || len(missing) == 0
+	})
+	switch {
+	case last != nil:
+		return err
+	case len(missing) == 0:
+		return refusal.NotFound.Errorf("%s has no %s version: see `ice app list`, or login to another env", app, icev1.Word(c.Mode))
+	}
+	return refusal.NotFound.Errorf("no %s version of %s has the tool %.1500q", icev1.Word(c.Mode), app, names.Some(missing))
+}
+
+// describeSuspensions needs an app that the caller may see.
+func describeSuspensions(c *identity.Caller, app string) (described []*icev1.Suspension) {
+	byTool := c.Suspensions(c.Mode, app)
+	for _, tool := range slices.Sorted(maps.Keys(byTool)) {
+		described = append(described, &icev1.Suspension{Tool: tool, Reason: byTool[tool].Reason})
+	}
+	return described
+}
