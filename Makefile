@@ -1,4 +1,4 @@
-.PHONY: build dev test test-interop demo bench generate lint postgres
+.PHONY: build dev test test-interop demo bench fuzz generate api-baseline lint postgres
 
 build:
 	go build -o bin/ ./cmd/...
@@ -23,14 +23,24 @@ demo: postgres build
 bench: postgres build
 	go run ./internal/bench $(BENCHFLAGS)
 
+FUZZTIME ?= 10m
+fuzz: postgres
+	scripts/fuzz.sh $(FUZZTIME)
+
 # generate needs buf; lint needs buf and golangci-lint. .ci/run names their versions.
 generate:
 	buf generate
+
+# lint refuses any change that breaks a client of this image. Refresh it at each release, and at no other time.
+API_BASELINE = proto/baseline.binpb
+api-baseline:
+	buf build --exclude-source-info --output $(API_BASELINE)
 
 lint:
 	go vet ./...
 	golangci-lint run --allow-parallel-runners
 	buf lint
+	buf breaking --against $(API_BASELINE)
 	buf format --diff --exit-code
 	go mod tidy -diff
 	scripts/check-generated.sh
