@@ -63,6 +63,7 @@ linters:
     rules:
       # Tests read better with the harness's words unqualified.
       - { path: _test\.go, linters: [revive], text: dot-imports }
+      - { path: _test\.go, linters: [modernize], text: stringsbuilder }
 
 formatters:
   enable:

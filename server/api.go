@@ -5,16 +5,18 @@ import (
 	"errors"
 	"net"
 	"runtime"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
-	"github.com/ice-develop/ice/internal/catalog"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/audit"
+	"github.com/ice-develop/ice/server/guard"
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/server/registry"
 )
@@ -23,18 +25,20 @@ import (
 type api struct {
 	server *grpc.Server
 	health *health.Server
+	guard  *guard.Guard
 }
 
-// GRPCOptions are the server's limits and tuning.
+// GRPCOptions are the server's limits and tuning. The guard bounds each message.
 func GRPCOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{
-		// Above the largest catalog, so that one just past the limit is refused by name.
-		grpc.MaxRecvMsgSize(catalog.MaxCatalogSize + 8<<20),
 		grpc.MaxHeaderListSize(16 << 10),
-		grpc.MaxConcurrentStreams(256),
+		grpc.MaxConcurrentStreams(128),
+		grpc.ConnectionTimeout(20 * time.Second),
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: 15 * time.Minute}),
 		// Reused goroutines keep their grown stacks, and fixed windows spare a ping for each message.
+		// A stream's window is also all that a client can send before the guard asks for it.
 		grpc.NumStreamWorkers(uint32(16 * runtime.GOMAXPROCS(0))),
-		grpc.StaticStreamWindowSize(1 << 20),
+		grpc.StaticStreamWindowSize(64 << 10),
 		grpc.StaticConnWindowSize(4 << 20),
 		grpc.WaitForHandlers(true),
 	}
@@ -46,25 +50,25 @@ func newAPI(config Config, p *parts) (*api, error) {
 		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))
 	}
 	a := &api{server: grpc.NewServer(options...), health: health.NewServer()}
-	grpc_health_v1.RegisterHealthServer(a.server, a.health)
-	reflection.Register(a.server)
+	grpc_health_v1.RegisterHealthServer(guard.Open{Server: a.server}, a.health)
+	reflection.Register(guard.Open{Server: a.server})
 
-	guarded := &guard{server: a.server, replica: p.replica, log: config.Log}
-	icev1.RegisterSessionServiceServer(guarded, identity.Sessions{PublicURL: config.PublicURL})
-	icev1.RegisterTenantServiceServer(guarded, identity.Tenants{})
-	icev1.RegisterMemberServiceServer(guarded, identity.Members{})
-	icev1.RegisterGroupServiceServer(guarded, identity.Groups{})
-	icev1.RegisterKeyServiceServer(guarded, identity.Keys{})
-	icev1.RegisterAuditServiceServer(guarded, audit.Service{Calls: p.calls})
-	icev1.RegisterSigningServiceServer(guarded, p.signer)
-	icev1.RegisterCandidateServiceServer(guarded, registry.Candidates{Catalogs: p.catalogs})
-	icev1.RegisterVersionServiceServer(guarded, registry.Versions{Catalogs: p.catalogs})
-	icev1.RegisterInstallationServiceServer(guarded, registry.Installations{})
-	icev1.RegisterGrantServiceServer(guarded, registry.Grants{})
-	icev1.RegisterReviewServiceServer(guarded, registry.Review{Catalogs: p.catalogs})
-	icev1.RegisterEmergencyServiceServer(guarded, registry.Emergency{Catalogs: p.catalogs, Forget: p.forgetPurged})
-	icev1.RegisterAccessServiceServer(guarded, registry.Access{})
-	return a, guarded.err
+	a.guard = guard.New(a.server, p.replica, p.telemetry)
+	icev1.RegisterSessionServiceServer(a.guard, identity.Sessions{PublicURL: config.PublicURL})
+	icev1.RegisterTenantServiceServer(a.guard, identity.Tenants{})
+	icev1.RegisterMemberServiceServer(a.guard, identity.Members{})
+	icev1.RegisterGroupServiceServer(a.guard, identity.Groups{})
+	icev1.RegisterKeyServiceServer(a.guard, identity.Keys{})
+	icev1.RegisterAuditServiceServer(a.guard, audit.Service{Calls: p.calls})
+	icev1.RegisterSigningServiceServer(a.guard, p.signer)
+	icev1.RegisterCandidateServiceServer(a.guard, registry.Candidates{Catalogs: p.catalogs})
+	icev1.RegisterVersionServiceServer(a.guard, registry.Versions{Catalogs: p.catalogs})
+	icev1.RegisterInstallationServiceServer(a.guard, registry.Installations{})
+	icev1.RegisterGrantServiceServer(a.guard, registry.Grants{})
+	icev1.RegisterReviewServiceServer(a.guard, registry.Review{Catalogs: p.catalogs})
+	icev1.RegisterEmergencyServiceServer(a.guard, registry.Emergency{Catalogs: p.catalogs, Forget: p.forgetPurged})
+	icev1.RegisterAccessServiceServer(a.guard, registry.Access{})
+	return a, a.guard.Err
 }
 
 func (a *api) serve(listener net.Listener) error {
@@ -75,7 +79,6 @@ func (a *api) serve(listener net.Listener) error {
 }
 
 func (a *api) stop(ctx context.Context) {
-	a.health.Shutdown()
 	defer context.AfterFunc(ctx, a.server.Stop)()
 	a.server.GracefulStop()
 }

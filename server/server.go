@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ice-develop/ice/server/access"
@@ -20,6 +21,7 @@ import (
 	"github.com/ice-develop/ice/server/gateway"
 	"github.com/ice-develop/ice/server/sealing"
 	"github.com/ice-develop/ice/server/signing"
+	"github.com/ice-develop/ice/server/telemetry"
 	"github.com/ice-develop/ice/server/upstream"
 	"github.com/ice-develop/ice/storage/blob"
 	"github.com/ice-develop/ice/storage/postgres"
@@ -29,9 +31,9 @@ import (
 type Config struct {
 	DB    *postgres.DB
 	Blobs blob.Store
-	// Serve closes both listeners.
-	GRPC, HTTP net.Listener
-	// TLS, if set, applies to both listeners.
+	// Serve closes the listeners. Metrics may be nil.
+	GRPC, HTTP, Metrics net.Listener
+	// TLS, if set, applies to GRPC and HTTP.
 	TLS *tls.Config
 	// PublicURL is where agents and apps reach the HTTP port, without a final slash.
 	PublicURL string
@@ -41,19 +43,24 @@ type Config struct {
 	AllowedRanges []netip.Prefix
 	Limits        gateway.Limits
 	CallRetention time.Duration
-	Log           *slog.Logger
+	// DrainDelay is how long a replica that is told to stop serves on, so that load balancers notice.
+	DrainDelay time.Duration
+	Log        *slog.Logger
+	// Traces may be nil.
+	Traces trace.TracerProvider
 	// Now tells what has expired. Default: the system's clock.
 	Now func() time.Time
 }
 
 // parts are what the listeners share.
 type parts struct {
-	replica  *access.Replica
-	catalogs *catalogs.Store
-	calls    *calllog.Log
-	signer   *signing.Signer
-	apps     *upstream.Client
-	gateway  *gateway.Gateway
+	replica   *access.Replica
+	catalogs  *catalogs.Store
+	calls     *calllog.Log
+	signer    *signing.Signer
+	apps      *upstream.Client
+	gateway   *gateway.Gateway
+	telemetry *telemetry.Telemetry
 }
 
 func assemble(config Config) *parts {
@@ -61,10 +68,13 @@ func assemble(config Config) *parts {
 		replica: access.NewReplica(config.DB, config.Now), catalogs: catalogs.New(config.Blobs), calls: calllog.New(config.DB, config.Log),
 		apps: upstream.New(egress.Transport(config.AllowedRanges)),
 	}
-	p.signer = signing.New(p.replica, config.Sealer, config.PublicURL, config.Log)
+	p.telemetry = telemetry.New(config.Log, config.Traces,
+		telemetry.Gauge{Name: "ice_tenants_in_memory", Help: "Tenants whose snapshot this replica holds.", Read: p.replica.Tenants},
+		telemetry.Gauge{Name: "ice_database_connections_busy", Help: "Connections of the pool that are in use.", Read: config.DB.Busy})
+	p.signer = signing.New(p.replica, config.Sealer, config.PublicURL, p.telemetry)
 	p.gateway = gateway.New(gateway.Config{
 		Replica: p.replica, Catalogs: p.catalogs, Calls: p.calls, Signer: p.signer, Apps: p.apps,
-		PublicURL: config.PublicURL, Limits: config.Limits, Log: config.Log,
+		PublicURL: config.PublicURL, Limits: config.Limits, Telemetry: p.telemetry,
 	})
 	return p
 }
@@ -82,29 +92,50 @@ func Serve(ctx context.Context, config Config) error {
 	}
 	p := assemble(config)
 	defer p.close()
-	api, err := newAPI(config, p)
-	if err := cmp.Or(err, p.signer.CheckSealer(context.WithoutCancel(ctx))); err != nil {
-		return errors.Join(err, config.GRPC.Close(), config.HTTP.Close())
-	}
-	web := newWeb(config, p)
-	web.RegisterOnShutdown(p.gateway.StopListening)
-
 	group, ctx := errgroup.WithContext(ctx)
-	// No call that is within its time limit is cut short.
-	patience := config.Limits.CallTimeout + 10*time.Second
-	group.Go(func() error { return api.serve(config.GRPC) })
-	group.Go(func() error { return serveWeb(web, config.HTTP) })
+	api, apiErr := newAPI(config, p)
+	handler, routesErr := routes(ctx, p, api)
+	if err := cmp.Or(apiErr, routesErr, p.signer.CheckSealer(context.WithoutCancel(ctx))); err != nil {
+		return errors.Join(err, config.Close())
+	}
+	context.AfterFunc(ctx, api.health.Shutdown)
+	context.AfterFunc(ctx, p.gateway.StopListening)
+
+	run := func(s listener, on net.Listener) {
+		group.Go(func() error { return s.serve(on) })
+		group.Go(func() error { return drain(ctx, config, s) })
+	}
+	run(api, config.GRPC)
+	run(newWeb(handler, config.TLS, config.Log), config.HTTP)
+	if config.Metrics != nil {
+		run(newWeb(p.telemetry.Metrics, nil, config.Log), config.Metrics)
+	}
 	group.Go(func() error { return p.keepHouse(ctx, config) })
-	group.Go(func() error { return drain(ctx, patience, api.stop) })
-	group.Go(func() error { return drain(ctx, patience, func(ctx context.Context) { stopWeb(ctx, web) }) })
 	return group.Wait()
 }
 
-// drain calls stop once ctx ends, with a deadline for being gentle.
-func drain(ctx context.Context, patience time.Duration, stop func(context.Context)) error {
+// Close closes the listeners of a server that will not start.
+func (c Config) Close() (err error) {
+	for _, l := range []net.Listener{c.GRPC, c.HTTP, c.Metrics} {
+		if l != nil {
+			err = errors.Join(err, l.Close())
+		}
+	}
+	return err
+}
+
+type listener interface {
+	serve(net.Listener) error
+	// stop is gentle until its context ends.
+	stop(context.Context)
+}
+
+// drain stops a listener once ctx ends, and cuts short no call that is within its time limit.
+func drain(ctx context.Context, config Config, l listener) error {
 	<-ctx.Done()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	time.Sleep(config.DrainDelay)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), config.Limits.CallTimeout+10*time.Second)
 	defer cancel()
-	stop(ctx)
+	l.stop(ctx)
 	return nil
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -9,28 +10,44 @@ import (
 	"time"
 )
 
-func newWeb(config Config, p *parts) *http.Server {
+// routes is what the HTTP port serves. Once leaving ends, it tells clients and load balancers to go elsewhere.
+func routes(leaving context.Context, p *parts, a *api) (http.Handler, error) {
 	mux := http.NewServeMux()
 	mux.Handle("/mcp/{tenant}/{env}", p.gateway)
 	mux.Handle("/mcp/{tenant}/{env}/{alias}", p.gateway)
 	mux.HandleFunc("GET /.well-known/jwks.json", p.signer.ServeKeys)
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := p.replica.Ping(r.Context()); err != nil {
+		if leaving.Err() != nil {
+			http.Error(w, "this replica is shutting down", http.StatusServiceUnavailable)
+		} else if err := p.replica.Ping(r.Context()); err != nil {
 			http.Error(w, "the database is unavailable", http.StatusServiceUnavailable)
 		}
 	})
-	return &http.Server{
-		Handler: mux, TLSConfig: config.TLS.Clone(), ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if leaving.Err() != nil {
+			// A connection that ends after an answer loses nothing. One closed while idle could meet a request.
+			w.Header().Set("Connection", "close")
+		}
+		mux.ServeHTTP(w, r)
+	}), a.guard.ServeJSON(mux)
 }
 
-func serveWeb(web *http.Server, listener net.Listener) (err error) {
-	if web.TLSConfig != nil {
-		err = web.ServeTLS(listener, "", "")
+type web struct{ *http.Server }
+
+func newWeb(handler http.Handler, tlsConfig *tls.Config, log *slog.Logger) web {
+	return web{&http.Server{
+		Handler: handler, TLSConfig: tlsConfig.Clone(), ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 128},
+	}}
+}
+
+func (w web) serve(listener net.Listener) (err error) {
+	if w.TLSConfig != nil {
+		err = w.ServeTLS(listener, "", "")
 	} else {
-		err = web.Serve(listener)
+		err = w.Serve(listener)
 	}
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
@@ -38,8 +55,8 @@ func serveWeb(web *http.Server, listener net.Listener) (err error) {
 	return err
 }
 
-func stopWeb(ctx context.Context, web *http.Server) {
-	if web.Shutdown(ctx) != nil {
-		_ = web.Close()
+func (w web) stop(ctx context.Context) {
+	if w.Shutdown(ctx) != nil {
+		_ = w.Close()
 	}
 }

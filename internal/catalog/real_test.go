@@ -44,7 +44,8 @@ func TestBrokenRealCatalogs(t *testing.T) {
 		_, err := Validate(exposed(realTools(t, name)...))
 		faulty := map[string]bool{}
 		for _, fault := range faultsOf(err) {
-			faulty[fault[:strings.Index(fault, " /")]] = true
+			tool, _, _ := strings.Cut(fault, " /")
+			faulty[tool] = true
 			if !strings.HasSuffix(fault, want.pointer) {
 				t.Errorf("%s: unexpected fault %s", name, fault)
 			}

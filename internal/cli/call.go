@@ -15,46 +15,9 @@ import (
 type Call struct {
 	*Output
 	// API connects, and finds the session, on its first use.
-	API  API
+	API  icev1.Client
 	cmd  *cobra.Command
 	link *link
-}
-
-// API holds every RPC.
-type API struct {
-	icev1.AccessServiceClient
-	icev1.AuditServiceClient
-	icev1.CandidateServiceClient
-	icev1.GrantServiceClient
-	icev1.GroupServiceClient
-	icev1.InstallationServiceClient
-	icev1.KeyServiceClient
-	icev1.MemberServiceClient
-	icev1.SessionServiceClient
-	icev1.SigningServiceClient
-	icev1.ReviewServiceClient
-	icev1.EmergencyServiceClient
-	icev1.TenantServiceClient
-	icev1.VersionServiceClient
-}
-
-func newAPI(l *link) API {
-	return API{
-		icev1.NewAccessServiceClient(l),
-		icev1.NewAuditServiceClient(l),
-		icev1.NewCandidateServiceClient(l),
-		icev1.NewGrantServiceClient(l),
-		icev1.NewGroupServiceClient(l),
-		icev1.NewInstallationServiceClient(l),
-		icev1.NewKeyServiceClient(l),
-		icev1.NewMemberServiceClient(l),
-		icev1.NewSessionServiceClient(l),
-		icev1.NewSigningServiceClient(l),
-		icev1.NewReviewServiceClient(l),
-		icev1.NewEmergencyServiceClient(l),
-		icev1.NewTenantServiceClient(l),
-		icev1.NewVersionServiceClient(l),
-	}
 }
 
 func newCall(cmd *cobra.Command, party Party) (*Call, error) {
@@ -72,7 +35,7 @@ func newCall(cmd *cobra.Command, party Party) (*Call, error) {
 		asked:   asked,
 		apiKey:  strings.TrimSpace(os.Getenv("ICE_API_KEY")),
 	}}
-	return &Call{Output: output, API: newAPI(link), cmd: cmd, link: link}, nil
+	return &Call{Output: output, API: icev1.NewClient(link), cmd: cmd, link: link}, nil
 }
 
 // askedPlace is as much of a place as the flags and the environment name.
@@ -115,6 +78,12 @@ func (c *Call) Where() (tenant string, env icev1.Env) {
 func (c *Call) NeedSession() error {
 	_, err := c.link.choice.sessions()
 	return err
+}
+
+// Reopen makes the next RPC open a new session, and reports whether it can: only ICE_API_KEY allows that.
+func (c *Call) Reopen() bool {
+	c.link.sessions = nil
+	return c.link.choice.apiKey != ""
 }
 
 // LoginCommand is how the holder of an API key logs in to this call's server.

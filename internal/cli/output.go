@@ -78,6 +78,14 @@ func asJSON(responses []proto.Message) (string, error) {
 // Document prints JSON whatever the flags. Its only white space must be spaces and line feeds.
 func (o *Output) Document(document string) { o.line(visible.JSON(document)) }
 
+// JSONLine prints a message on one line whatever the flags.
+func (o *Output) JSONLine(message proto.Message) {
+	var compact bytes.Buffer
+	text, err := protojson.Marshal(message)
+	o.err = cmp.Or(o.err, err, json.Compact(&compact, text))
+	o.Document(compact.String())
+}
+
 // Sayf prints one line.
 func (o *Output) Sayf(format string, args ...any) {
 	if o.forPeople() {
@@ -109,9 +117,10 @@ func (o *Output) Suggest(why, command string) {
 
 // Table prints rows under a header whose titles are separated by commas. Without rows it prints nothing.
 func (o *Output) Table(header string, rows [][]string) {
-	if len(rows) > 0 {
-		o.columns(append([][]string{strings.Split(header, ",")}, rows...))
+	if len(rows) > 0 && header != "" {
+		rows = append([][]string{strings.Split(header, ",")}, rows...)
 	}
+	o.columns(rows)
 }
 
 // Fields prints labels and values in turn, and leaves out the empty values.
@@ -142,10 +151,11 @@ func (o *Output) columns(rows [][]string) {
 
 func (o *Output) forPeople() bool { return !o.json && !o.quiet }
 
-// line leaves a write error to flush.
+// line leaves a write error to Flush.
 func (o *Output) line(text string) { _, _ = fmt.Fprintln(o.stdout, text) }
 
-func (o *Output) flush() error {
+// Flush sends what was printed so far, and reports any failure to print.
+func (o *Output) Flush() error {
 	if err := cmp.Or(o.err, o.stdout.Flush()); err != nil {
 		return fmt.Errorf("cannot print the answer: %w", err)
 	}

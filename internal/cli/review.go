@@ -36,6 +36,12 @@ func (o *Output) ShowDiff(diff *icev1.DiffResponse) {
 	tools := slices.SortedStableFunc(slices.Values(diff.GetTools()), func(a, b *icev1.ToolDiff) int {
 		return cmp.Or(cmp.Compare(gravest(b), gravest(a)), cmp.Compare(b.GetKind(), a.GetKind()))
 	})
+	if diff.GetFromPurged() {
+		o.Sayf("The old catalog was purged, so changed tools are shown whole.")
+	}
+	if suspect := slices.DeleteFunc(slices.Clone(tools), func(t *icev1.ToolDiff) bool { return !flagged(t) }); len(suspect) > 0 {
+		defer o.Warnf("High findings in: %s.", names.Some(Map(suspect, (*icev1.ToolDiff).GetName)))
+	}
 	for len(tools) > 0 {
 		first, alike := tools[0], 1
 		for alike < len(tools) && sameWholeChange(first, tools[alike]) {
@@ -44,6 +50,11 @@ func (o *Output) ShowDiff(diff *icev1.DiffResponse) {
 		tally[gravest(first)] += alike
 		o.Sayf("")
 		o.Sayf("%s %s", icev1.Word(first.GetKind()), strings.Join(Map(tools[:alike], (*icev1.ToolDiff).GetName), ", "))
+		for _, finding := range first.GetFindings() {
+			if finding.GetSeverity() == icev1.Severity_SEVERITY_HIGH {
+				o.Sayf("  %-9s %s: %s", "HIGH", finding.GetPointer(), finding.GetMessage())
+			}
+		}
 		for _, change := range first.GetChanges() {
 			o.showChange(change)
 		}
@@ -68,6 +79,10 @@ func label(side string) string {
 	return ShortID(side)
 }
 
+func flagged(tool *icev1.ToolDiff) bool {
+	return slices.ContainsFunc(tool.GetFindings(), func(f *icev1.Finding) bool { return f.GetSeverity() == icev1.Severity_SEVERITY_HIGH })
+}
+
 func gravest(tool *icev1.ToolDiff) (class icev1.ChangeClass) {
 	for _, change := range tool.GetChanges() {
 		class = max(class, change.GetClass())
@@ -77,7 +92,7 @@ func gravest(tool *icev1.ToolDiff) (class icev1.ChangeClass) {
 
 func sameWholeChange(a, b *icev1.ToolDiff) bool {
 	whole := func(tool *icev1.ToolDiff) string {
-		if c := tool.GetChanges(); len(c) == 1 && c[0].GetPointer() == "" && len(c[0].GetWords()) == 0 {
+		if c := tool.GetChanges(); len(c) == 1 && c[0].GetPointer() == "" && len(c[0].GetWords()) == 0 && !flagged(tool) {
 			return c[0].GetSummary()
 		}
 		return ""

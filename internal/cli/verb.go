@@ -116,7 +116,7 @@ func (v Verb) run(cmd *cobra.Command, _ []string) error {
 	}
 	defer call.link.close()
 	err = v.Run(cmd.Context(), call)
-	return cmp.Or(call.flush(), err)
+	return cmp.Or(call.Flush(), err)
 }
 
 func (v Verb) completeArg(cmd *cobra.Command, values []string, typed string) ([]string, cobra.ShellCompDirective) {

@@ -15,27 +15,17 @@ import (
 
 // Short names for the enum values that tests use most.
 const (
-	Local, Staging, Prod  = icev1.Env_ENV_LOCAL, icev1.Env_ENV_STAGING, icev1.Env_ENV_PROD
-	Viewer, Editor, Admin = icev1.Role_ROLE_VIEWER, icev1.Role_ROLE_EDITOR, icev1.Role_ROLE_ADMIN
+	Local   = icev1.Env_ENV_LOCAL
+	Staging = icev1.Env_ENV_STAGING
+	Prod    = icev1.Env_ENV_PROD
+	Viewer  = icev1.Role_ROLE_VIEWER
+	Editor  = icev1.Role_ROLE_EDITOR
+	Admin   = icev1.Role_ROLE_ADMIN
 )
 
 // A Client is a raw gRPC client that presents one secret.
 type Client struct {
-	icev1.SessionServiceClient
-	icev1.TenantServiceClient
-	icev1.MemberServiceClient
-	icev1.GroupServiceClient
-	icev1.KeyServiceClient
-	icev1.AuditServiceClient
-	icev1.CandidateServiceClient
-	icev1.VersionServiceClient
-	icev1.InstallationServiceClient
-	icev1.GrantServiceClient
-	icev1.AccessServiceClient
-	icev1.SigningServiceClient
-	icev1.ReviewServiceClient
-	icev1.EmergencyServiceClient
-
+	icev1.Client
 	// Conn presents the secret too.
 	Conn   grpc.ClientConnInterface
 	Secret string
@@ -54,13 +44,7 @@ func (b bearer) Invoke(ctx context.Context, method string, req, resp any, option
 // With returns a client of this replica that presents the secret.
 func (r *Replica) With(secret string) *Client {
 	conn := bearer{r.Conn, secret}
-	return &Client{
-		icev1.NewSessionServiceClient(conn), icev1.NewTenantServiceClient(conn), icev1.NewMemberServiceClient(conn),
-		icev1.NewGroupServiceClient(conn), icev1.NewKeyServiceClient(conn), icev1.NewAuditServiceClient(conn),
-		icev1.NewCandidateServiceClient(conn), icev1.NewVersionServiceClient(conn), icev1.NewInstallationServiceClient(conn),
-		icev1.NewGrantServiceClient(conn), icev1.NewAccessServiceClient(conn), icev1.NewSigningServiceClient(conn),
-		icev1.NewReviewServiceClient(conn), icev1.NewEmergencyServiceClient(conn), conn, secret, r.t,
-	}
+	return &Client{icev1.NewClient(conn), conn, secret, r.t}
 }
 
 // Login opens a session with an API key.

@@ -63,6 +63,9 @@ func (r *Replica) Close() {
 	r.snapshots.StopAllGoroutines()
 }
 
+// Tenants counts the snapshots in memory.
+func (r *Replica) Tenants() int { return r.snapshots.EstimatedSize() }
+
 // Ping reports whether the barrier gets an answer.
 func (r *Replica) Ping(ctx context.Context) error {
 	_, err := r.barrier.read(ctx, icev1.PlatformTenant)

@@ -45,6 +45,9 @@ type Member struct {
 	Subjects []postgres.Subject
 }
 
+// Revision is the tenant's last audit event.
+func (s *Snapshot) Revision() postgres.Revision { return s.revision }
+
 // Member finds a member by ID, or returns nil.
 func (s *Snapshot) Member(id string) *Member { return get(&s.members, id) }
 

@@ -45,16 +45,16 @@ func (v *View) Change(ctx context.Context, edit Edit) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if event != nil {
-		change.Record(event)
-		readAt := r.ticks.Add(1)
-		delta, err := change.Commit(ctx, locked.revision)
-		if err != nil {
-			return nil, err
-		}
-		locked = r.keep(locked.apply(delta, readAt))
+	if event == nil {
+		return v.at(locked, v.DB), change.Confirm(ctx)
 	}
-	return v.at(locked, v.DB), nil
+	change.Record(event)
+	readAt := r.ticks.Add(1)
+	delta, err := change.Commit(ctx, locked.revision)
+	if err != nil {
+		return nil, err
+	}
+	return v.at(r.keep(locked.apply(delta, readAt)), v.DB), nil
 }
 
 func (v *View) at(s *Snapshot, scope *postgres.Scope) *View {

@@ -3,18 +3,15 @@ package audit
 import (
 	"context"
 
-	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/server/paging"
 	"github.com/ice-develop/ice/storage/postgres"
 )
 
-const maxFilter = 1000
-
 func (s Service) ListCalls(ctx context.Context, req *icev1.ListCallsRequest) (*icev1.ListCallsResponse, error) {
 	c := identity.From(ctx)
-	if err := names.CheckText("filter", req.App+req.Tool+req.Member, maxFilter); err != nil {
+	if err := checkFilter(req.Since, req.App, req.Tool, req.Member); err != nil {
 		return nil, err
 	}
 	page, err := identity.PageOf[postgres.Moment](c, req)

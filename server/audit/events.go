@@ -3,11 +3,19 @@ package audit
 
 import (
 	"context"
+	"slices"
+	"strings"
 
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/calllog"
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/server/paging"
+	"github.com/ice-develop/ice/storage/postgres"
 )
 
 // Service serves AuditService.
@@ -18,12 +26,40 @@ type Service struct {
 
 func (Service) ListAuditEvents(ctx context.Context, req *icev1.ListAuditEventsRequest) (*icev1.ListAuditEventsResponse, error) {
 	c := identity.From(ctx)
+	if err := checkFilter(req.Since, req.AfterHash, req.Member, req.Action, req.Target); err != nil {
+		return nil, err
+	}
 	page, err := identity.PageOf[int64](c, req)
 	if err != nil {
 		return nil, err
 	}
-	events, err := c.DB.ListEvents(ctx, page.After, page.Limit)
-	resp := &icev1.ListAuditEventsResponse{}
+	if err := checkContinues(ctx, c, req); err != nil {
+		return nil, err
+	}
+	head, filter := c.Tenant.Revision(), proto.CloneOf(req)
+	filter.After = max(req.After, page.After)
+	events, err := c.DB.ListEvents(ctx, filter, page.Limit)
+	events = slices.DeleteFunc(events, func(e *icev1.AuditEvent) bool { return e.Number > head.Number })
+	resp := &icev1.ListAuditEventsResponse{HeadNumber: head.Number, HeadHash: head.Head}
 	resp.Events, resp.NextPageToken = paging.Cut(page, events, func(i int) int64 { return events[i].Number })
 	return resp, err
+}
+
+func checkContinues(ctx context.Context, c *identity.Caller, req *icev1.ListAuditEventsRequest) (err error) {
+	seen, head := postgres.Revision{Number: req.After, Head: req.AfterHash}, c.Tenant.Revision()
+	held := seen.Number <= head.Number
+	if held && seen.Head != "" && seen != head {
+		held, err = c.DB.HasEvent(ctx, seen)
+	}
+	if err == nil && !held {
+		return refusal.LogRewound.Errorf("the log does not hold that event %d, and ends at %d: the database may have been restored", req.After, head.Number)
+	}
+	return err
+}
+
+func checkFilter(since *timestamppb.Timestamp, texts ...string) error {
+	if since != nil && !since.IsValid() {
+		return refusal.BadRequest.Errorf("since is not a valid time")
+	}
+	return names.CheckText("filter", strings.Join(texts, ""), 1000)
 }

@@ -4,19 +4,18 @@ package failure
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
+	"io"
 
 	"google.golang.org/grpc/status"
 
 	"github.com/ice-develop/ice/internal/refusal"
-	"github.com/ice-develop/ice/internal/secret"
+	"github.com/ice-develop/ice/server/telemetry"
 	"github.com/ice-develop/ice/storage/postgres"
 )
 
 // Explain passes a refusal on. Anything else goes to the log, and the caller gets
 // one generic sentence with the request ID under which to find it there.
-func Explain(ctx context.Context, log *slog.Logger, operation string, err error) error {
+func Explain(ctx context.Context, request *telemetry.Request, err error) error {
 	refused, expected := errors.AsType[*refusal.Error](err)
 	_, fromGRPC := status.FromError(err)
 	switch {
@@ -29,12 +28,13 @@ func Explain(ctx context.Context, log *slog.Logger, operation string, err error)
 	case fromGRPC:
 		// The request could not be read, and gRPC has said why.
 		return err
+	case err == io.EOF: //nolint:errorlint // only the stream's own end; the database's come wrapped
+		return refusal.BadRequest.Errorf("the request has no message")
 	case errors.Is(err, postgres.ErrUnavailable):
 		refused = refusal.Unavailable.Errorf("the database is unavailable: try again")
 	default:
 		refused = refusal.Internal.Errorf("internal error: ask the operator to look it up")
 	}
-	id := secret.NewID()
-	log.ErrorContext(ctx, "request failed", "request_id", id, "operation", operation, "error", fmt.Sprint(err))
-	return refused.WithRequestID(id)
+	request.Fail(ctx, err)
+	return refused.WithRequestID(request.ID())
 }

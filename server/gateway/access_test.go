@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	. "github.com/ice-develop/ice/internal/icetest"
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -71,7 +69,7 @@ func TestChangesActOnTheNextRequestOfAnyReplica(t *testing.T) {
 	for _, revision := range revisions {
 		agent := other.Agent(s.acme.AgentKey("vic"), "acme/local/shop", revision)
 		for _, on := range []bool{true, false, true, false, true} {
-			Must(s.acme.UpdateMember(t.Context(), &icev1.UpdateMemberRequest{Name: "vic", McpAccess: proto.Bool(on)}))(t)
+			Must(s.acme.UpdateMember(t.Context(), &icev1.UpdateMemberRequest{Name: "vic", McpAccess: &on}))(t)
 			expect(t, "call", agent.Call("run", "{}").OK(), on)
 			expect(t, "listed", len(agent.Tools()) == 1, on)
 		}

@@ -15,7 +15,6 @@ import (
 	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/exactjson"
 	"github.com/ice-develop/ice/internal/names"
-	"github.com/ice-develop/ice/internal/secret"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/upstream"
 	"github.com/ice-develop/ice/storage/postgres"
@@ -39,7 +38,7 @@ type verdict struct {
 func (g *Gateway) call(ctx context.Context, x *exchange, req *mcp.CallToolRequest) (mcp.Result, error) {
 	started, c := time.Now(), x.caller
 	t := &toolCall{Gateway: g, x: x, req: req, record: postgres.Call{
-		CallKey:  postgres.CallKey{Tenant: c.Tenant.Key, Mode: c.Mode, Moment: postgres.Moment{At: c.Now, ID: secret.NewID()}},
+		CallKey:  postgres.CallKey{Tenant: c.Tenant.Key, Mode: c.Mode, Moment: postgres.Moment{At: c.Now, ID: x.observed.ID()}},
 		MemberID: c.Member.ID, Member: c.Member.Name, KeyID: c.Key.ID, Tool: recordable(req.Params.Name),
 	}}
 	forward, v := t.admit(ctx)
@@ -49,6 +48,7 @@ func (g *Gateway) call(ctx context.Context, x *exchange, req *mcp.CallToolReques
 		v = t.forward(ctx, forward)
 	}
 	g.Calls.End(&postgres.CallOutcome{CallKey: t.record.CallKey, Outcome: v.outcome, Duration: time.Since(started)})
+	x.outcome = icev1.Word(v.outcome)
 	return v.result, v.err
 }
 
@@ -145,5 +145,5 @@ func (t *toolCall) failed(ctx context.Context, cause error) verdict {
 	case context.DeadlineExceeded:
 		outcome = icev1.CallOutcome_CALL_OUTCOME_TIMED_OUT
 	}
-	return verdict{outcome: outcome, err: t.fail(ctx, t.record.ID, cause, "tenant", t.record.Tenant, "app", t.record.App, "tool", t.record.Tool)}
+	return verdict{outcome: outcome, err: t.x.fail(ctx, cause, "app", t.record.App, "tool", t.record.Tool)}
 }

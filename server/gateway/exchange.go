@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/propagation"
+
 	"github.com/ice-develop/ice/internal/exactjson"
 	"github.com/ice-develop/ice/internal/refusal"
 	"github.com/ice-develop/ice/internal/secret"
@@ -18,6 +20,7 @@ import (
 	"github.com/ice-develop/ice/server/access"
 	"github.com/ice-develop/ice/server/failure"
 	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/telemetry"
 	"github.com/ice-develop/ice/server/upstream"
 )
 
@@ -33,6 +36,8 @@ type exchange struct {
 	alias string
 	// message is the request as sent, which the SDK's types cannot give back.
 	message  exactjson.Object
+	observed *telemetry.Request
+	outcome  string
 	answered atomic.Bool
 	// status, if set, is the HTTP status of an error for which the SDK knows none.
 	status atomic.Int32
@@ -81,7 +86,18 @@ func (g *Gateway) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	// Otherwise the server would read the body, to use the connection again.
 	w.Header().Set("Connection", "close")
-	http.Error(w, failure.Explain(r.Context(), g.Log, "mcp", err).Error(), status)
+	ctx, request := g.Telemetry.BeginHTTP(r, "mcp")
+	http.Error(w, failure.Explain(ctx, request, err).Error(), status)
+	request.End(ctx, http.StatusText(status))
+}
+
+// traceFields prefers the message's own trace to that of the HTTP request.
+func (x *exchange) traceFields() propagation.TextMapCarrier {
+	params, _ := exactjson.Split(x.message.Get("params"))
+	if meta, _ := exactjson.Split(params.Get("_meta")); meta.Text("traceparent") != "" {
+		return propagation.MapCarrier{"traceparent": meta.Text("traceparent"), "tracestate": meta.Text("tracestate")}
+	}
+	return propagation.HeaderCarrier(x.request.Header)
 }
 
 func (x *exchange) readMessage() (body []byte, status int, err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/ice-develop/ice/internal/exactjson"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/signing"
+	"github.com/ice-develop/ice/server/telemetry"
 	"github.com/ice-develop/ice/server/upstream"
 )
 
@@ -33,6 +34,7 @@ func (t *toolCall) forward(ctx context.Context, call *upstream.Call) verdict {
 	call.Token = func(ctx context.Context) (string, error) { return t.Signer.Token(ctx, t.x.caller.View, who) }
 	// The room is needed until the client has the answer.
 	call.MakeRoom = func(ctx context.Context) error { return t.limiter.awaitRoom(ctx, t.x.request.Context(), installation) }
+	call.Trace = telemetry.Onward(ctx)
 	call.Notify = func(method string, params jsontext.Value) {
 		if params.Kind() == '{' && t.wants(method, params) {
 			t.notify(ctx, t.req.Session, method, params)

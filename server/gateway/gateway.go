@@ -3,10 +3,10 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"runtime/debug"
@@ -18,11 +18,11 @@ import (
 
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
-	"github.com/ice-develop/ice/internal/secret"
 	"github.com/ice-develop/ice/server/access"
 	"github.com/ice-develop/ice/server/calllog"
 	"github.com/ice-develop/ice/server/catalogs"
 	"github.com/ice-develop/ice/server/signing"
+	"github.com/ice-develop/ice/server/telemetry"
 	"github.com/ice-develop/ice/server/upstream"
 )
 
@@ -35,7 +35,7 @@ type Config struct {
 	Apps      *upstream.Client
 	PublicURL string
 	Limits    Limits
-	Log       *slog.Logger
+	Telemetry *telemetry.Telemetry
 }
 
 // A Gateway handles routes with the wildcards tenant, env and, for one app, alias.
@@ -88,11 +88,18 @@ func (g *Gateway) route(sdk mcp.MethodHandler) mcp.MethodHandler {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(x.request.Context(), cancel)()
+		// The SDK lets only methods that it knows get here.
+		ctx, x.observed = g.Telemetry.Begin(ctx, "mcp/"+method, x.traceFields)
+		x.observed.Tenant = x.caller.Tenant.Key
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = g.fail(ctx, secret.NewID(), fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+				err = x.fail(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 			}
 			x.answered.Store(true)
+			if err != nil {
+				x.outcome = cmp.Or(x.outcome, "failed")
+			}
+			x.observed.End(ctx, cmp.Or(x.outcome, "ok"))
 		}()
 
 		switch req := req.(type) {
@@ -117,12 +124,12 @@ func (g *Gateway) route(sdk mcp.MethodHandler) mcp.MethodHandler {
 }
 
 // fail logs the cause, and returns the one error that a client gets for whatever went wrong on ICE's or the app's side.
-func (g *Gateway) fail(ctx context.Context, requestID string, cause error, attributes ...any) error {
+func (x *exchange) fail(ctx context.Context, cause error, attributes ...any) error {
 	if refused, ok := errors.AsType[*refusal.Error](cause); ok && refused.Cause != nil {
 		cause = refused.Cause
 	}
 	if !errors.Is(ctx.Err(), context.Canceled) {
-		g.Log.ErrorContext(ctx, "MCP request failed", append(attributes, "request_id", requestID, "error", cause.Error())...)
+		x.observed.Fail(ctx, cause, attributes...)
 	}
-	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the request failed (request " + requestID + ")"}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the request failed (request " + x.observed.ID() + ")"}
 }

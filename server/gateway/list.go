@@ -11,7 +11,6 @@ import (
 
 	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/names"
-	"github.com/ice-develop/ice/internal/secret"
 	"github.com/ice-develop/ice/server/access"
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/storage/postgres"
@@ -98,7 +97,7 @@ func (g *Gateway) list(ctx context.Context, x *exchange, params *mcp.ListToolsPa
 		return true
 	})
 	if err := cmp.Or(err, menuErr); err != nil {
-		return nil, g.fail(ctx, secret.NewID(), err)
+		return nil, x.fail(ctx, err)
 	}
 	return &rawResult{text: writePage(page, size, next, stateless)}, nil
 }

@@ -4,13 +4,16 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/catalog/diff"
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/access"
 	"github.com/ice-develop/ice/server/catalogs"
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/server/paging"
+	"github.com/ice-develop/ice/storage/postgres"
 )
 
 // Review serves ReviewService.
@@ -41,6 +44,9 @@ func (s Review) Diff(ctx context.Context, req *icev1.DiffRequest) (*icev1.DiffRe
 		return nil, err
 	}
 	before, err := s.open(ctx, c, from)
+	if resp.FromPurged = refusal.CatalogPurged.Is(err); resp.FromPurged {
+		before.Catalog, err = outline(ctx, c, from.candidateID)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +68,7 @@ func findSides(ctx context.Context, c *identity.Caller, req *icev1.DiffRequest) 
 		from, err = findSide(ctx, c, req.From)
 		return from, to, err
 	}
-	newest := c.OnOffer(c.Mode, to.manifest.App)
+	newest := c.Newest(c.Mode, to.manifest.App, func(v *postgres.Version) bool { return !v.Withdrawn && v.CandidateID != to.candidateID })
 	if newest == nil {
 		return from, to, nil
 	}
@@ -95,6 +101,16 @@ func (s Review) open(ctx context.Context, c *identity.Caller, one side) (diff.Si
 	}
 	content, err := readCatalog(ctx, c, s.Catalogs, one.manifest)
 	return diff.Side{Catalog: content, URL: one.manifest.Url}, err
+}
+
+// outline is what is left of a purged catalog: names and floors.
+func outline(ctx context.Context, c *identity.Caller, candidateID string) (*catalog.Catalog, error) {
+	index, err := c.Tools(ctx, candidateID)
+	left := &catalog.Catalog{}
+	for _, tool := range index {
+		left.Tools = append(left.Tools, catalog.Tool{Name: tool.Name, Role: tool.Role})
+	}
+	return left, err
 }
 
 // compareIndexes counts and names the tools that differ between two candidates, and reads no blob. An empty ID has no tools.

@@ -33,7 +33,7 @@ func (Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.
 		return nil, err
 	}
 
-	resp := &icev1.PublishResponse{}
+	resp := &icev1.PublishResponse{HighFindings: candidate.HighFindings}
 	var version *postgres.Version
 	err = c.Change(ctx, func(c *identity.Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
 		current, next, err := nextVersion(c, candidate, audience, req.ToPrevious)

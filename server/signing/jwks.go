@@ -14,11 +14,14 @@ import (
 
 // ServeKeys answers with the JSON Web Key Set.
 func (s *Signer) ServeKeys(w http.ResponseWriter, r *http.Request) {
-	set, err := s.keySet(r.Context())
+	ctx, request := s.telemetry.BeginHTTP(r, "jwks")
+	set, err := s.keySet(ctx)
 	if err != nil {
-		http.Error(w, failure.Explain(r.Context(), s.log, "jwks", err).Error(), http.StatusServiceUnavailable)
+		http.Error(w, failure.Explain(ctx, request, err).Error(), http.StatusServiceUnavailable)
+		request.End(ctx, "failed")
 		return
 	}
+	defer request.End(ctx, "ok")
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "public, max-age=300")
 	_ = json.NewEncoder(w).Encode(set)

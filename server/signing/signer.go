@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -15,6 +14,7 @@ import (
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/access"
 	"github.com/ice-develop/ice/server/sealing"
+	"github.com/ice-develop/ice/server/telemetry"
 	"github.com/ice-develop/ice/storage/postgres"
 )
 
@@ -42,12 +42,12 @@ type Identity struct {
 // A Signer signs with the key that all replicas share, and serves SigningService.
 type Signer struct {
 	icev1.UnimplementedSigningServiceServer
-	replica *access.Replica
-	sealer  *sealing.Sealer
-	issuer  string
-	log     *slog.Logger
-	opened  *otter.Cache[string, jose.Signer]
-	tokens  *otter.Cache[tokenKey, token]
+	replica   *access.Replica
+	sealer    *sealing.Sealer
+	issuer    string
+	telemetry *telemetry.Telemetry
+	opened    *otter.Cache[string, jose.Signer]
+	tokens    *otter.Cache[tokenKey, token]
 }
 
 type tokenKey struct {
@@ -61,9 +61,9 @@ type token struct {
 }
 
 // New returns a signer whose tokens name the issuer.
-func New(replica *access.Replica, sealer *sealing.Sealer, issuer string, log *slog.Logger) *Signer {
+func New(replica *access.Replica, sealer *sealing.Sealer, issuer string, t *telemetry.Telemetry) *Signer {
 	return &Signer{
-		replica: replica, sealer: sealer, issuer: issuer, log: log,
+		replica: replica, sealer: sealer, issuer: issuer, telemetry: t,
 		opened: otter.Must(&otter.Options[string, jose.Signer]{MaximumSize: 8}),
 		tokens: otter.Must(&otter.Options[tokenKey, token]{MaximumSize: maxCachedTokens}),
 	}

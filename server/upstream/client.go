@@ -55,6 +55,8 @@ type Call struct {
 	Params exactjson.Object
 	// Headers are the Mcp-Param headers that the arguments call for.
 	Headers http.Header
+	// Trace holds W3C trace fields, which go in both the headers and _meta.
+	Trace map[string]string
 	// Notify gets the notifications that the app sends before its answer.
 	Notify func(method string, params jsontext.Value)
 }
@@ -145,6 +147,9 @@ func (v conversation) adapt(params exactjson.Object) exactjson.Object {
 	case meta.Text(mcp.MetaKeyProtocolVersion) < Stateless:
 		meta = meta.Set(mcp.MetaKeyProtocolVersion, exactjson.Quote(Stateless)).Set(mcp.MetaKeyClientInfo, clientInfo).
 			Set(mcp.MetaKeyClientCapabilities, jsontext.Value("{}")).Set(LogLevelKey, logLevel)
+	}
+	for name, value := range v.call.Trace {
+		meta = meta.Set(name, exactjson.Quote(value))
 	}
 	if len(meta) == 0 {
 		return params

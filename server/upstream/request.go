@@ -100,6 +100,9 @@ func (v conversation) send(ctx context.Context, out outgoing, read func(context.
 	request.Header.Set("Accept", "application/json, text/event-stream")
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("User-Agent", "ice")
+	for name, value := range v.call.Trace {
+		request.Header.Set(name, value)
+	}
 	if v.revision != "" {
 		request.Header.Set("Mcp-Protocol-Version", v.revision)
 	}

@@ -22,9 +22,18 @@ func (c *Change) insertEvent(e *icev1.AuditEvent) {
 		e.Action, e.Target, e.Details, e.PreviousHash, e.Hash)
 }
 
-// ListEvents lists the tenant's audit events past the given number, oldest first.
-func (s *Scope) ListEvents(ctx context.Context, after int64, limit int) ([]*icev1.AuditEvent, error) {
-	return all(ctx, s, eventFields,
-		`SELECT `+eventColumns+` FROM audit_events WHERE tenant = $1 AND number > $2 ORDER BY number LIMIT $3`,
-		s.tenant, after, limit)
+// ListEvents lists the tenant's audit events that pass the request's filters, oldest first.
+func (s *Scope) ListEvents(ctx context.Context, filter *icev1.ListAuditEventsRequest, limit int) ([]*icev1.AuditEvent, error) {
+	return all(ctx, s, eventFields, `
+		SELECT `+eventColumns+` FROM audit_events
+		WHERE tenant = $1 AND number > $2 AND at >= $4 AND ($5 = '' OR lower(member) = lower($5))
+		  AND $6 IN ('', action, split_part(action, '.', 1))
+		  AND ($7 = '' OR lower(target) = lower($7) OR ($7 LIKE '%/%' AND split_part(target, '@', 1) = $7))
+		ORDER BY number LIMIT $3`,
+		s.tenant, filter.After, limit, filter.Since.AsTime(), filter.Member, filter.Action, filter.Target)
+}
+
+// HasEvent reports whether the log holds that very event.
+func (s *Scope) HasEvent(ctx context.Context, r Revision) (bool, error) {
+	return value[bool](ctx, s, `SELECT EXISTS (SELECT FROM audit_events WHERE tenant = $1 AND number = $2 AND hash = $3)`, s.tenant, r.Number, r.Head)
 }

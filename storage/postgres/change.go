@@ -3,13 +3,10 @@ package postgres
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/ice-develop/ice/internal/audit"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
-
-const commitTimeout = 30 * time.Second
 
 // ErrNoTenant means that a change named a tenant that does not exist.
 var ErrNoTenant = errors.New("no such tenant")
@@ -80,11 +77,14 @@ func (c *Change) Record(e *icev1.AuditEvent) {
 // Commit makes the change durable, and returns what it left different from the given revision.
 // A caller who goes away does not interrupt it, as that would leave the outcome unknown.
 func (c *Change) Commit(ctx context.Context, since Revision) (*Delta, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
-	defer cancel()
-	delta := c.queueDelta(since)
+	return c.queueDelta(since), c.Confirm(ctx)
+}
+
+// Confirm commits a change that found nothing to do. Its lock was a write, so this waits for the synchronous standby:
+// what it found may be an earlier attempt that gave up waiting, and that a failover would still lose.
+func (c *Change) Confirm(ctx context.Context) error {
 	c.queue(`COMMIT`)
-	return delta, c.flush(ctx)
+	return c.flush(context.WithoutCancel(ctx))
 }
 
 // Close rolls back whatever was not committed.

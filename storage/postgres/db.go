@@ -84,6 +84,9 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
+// Busy counts the connections in use, apart from the barrier's and the call log's.
+func (db *DB) Busy() int { return int(db.pool.Stat().AcquiredConns()) }
+
 // Close waits for queries in flight.
 func (db *DB) Close() {
 	db.pool.Close()

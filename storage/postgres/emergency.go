@@ -1,6 +1,10 @@
 package postgres
 
-import icev1 "github.com/ice-develop/ice/proto/ice/v1"
+import (
+	"context"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
 
 // Suspension is a row of suspensions.
 type Suspension struct {
@@ -33,4 +37,9 @@ func (c *Change) PutSuspension(s *Suspension) {
 // AddPurge leaves a tombstone.
 func (c *Change) AddPurge(p *Purge) {
 	c.queue(`INSERT INTO purges (owner, catalog_digest, reason) VALUES ($1, $2, $3)`, p.Owner, p.Digest, p.Reason)
+}
+
+// Purged reports whether a catalog has a tombstone.
+func (s *Scope) Purged(ctx context.Context, owner, digest string) (bool, error) {
+	return value[bool](ctx, s, `SELECT EXISTS (SELECT FROM purges WHERE owner = $1 AND catalog_digest = $2)`, owner, digest)
 }

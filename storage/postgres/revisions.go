@@ -25,7 +25,7 @@ func (db *DB) Revisions(ctx context.Context, tenants []string) (map[string]Revis
 		revisions[tenant] = revision
 		return nil
 	})
-	return revisions, classify(err)
+	return revisions, db.outcome(err)
 }
 
 // A Delta holds the rows that decide access and were written after some revision.

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
+
+const roundTripTimeout = 30 * time.Second
 
 // A Scope reads what one tenant may see. It is not safe for concurrent use.
 //
@@ -53,12 +56,15 @@ func (s *Scope) begin(statement string) {
 }
 
 func (s *Scope) flush(ctx context.Context) error {
+	// A primary that vanishes without a word would otherwise hold the request for as long as TCP takes.
+	ctx, cancel := context.WithTimeout(ctx, roundTripTimeout)
+	defer cancel()
 	batch := s.pending
 	s.pending = nil
 	if s.conn != nil {
-		return classify(s.conn.SendBatch(ctx, batch).Close())
+		return s.db.outcome(s.conn.SendBatch(ctx, batch).Close())
 	}
-	return classify(s.db.pool.SendBatch(ctx, batch).Close())
+	return s.db.outcome(s.db.pool.SendBatch(ctx, batch).Close())
 }
 
 // collect queues a query whose rows the next flush appends to into. Fields lists a row's scan targets.
@@ -109,7 +115,7 @@ func classify(err error) error {
 			return fmt.Errorf("%w: %w", ErrConflict, err)
 		}
 		// Connection, transaction state, resources, operator intervention, system error.
-		if !strings.Contains("08 25 53 57 58", failure.Code[:2]) {
+		if !slices.Contains([]string{"08", "25", "53", "57", "58"}, failure.Code[:2]) {
 			return err
 		}
 	}

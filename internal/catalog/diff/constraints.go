@@ -34,7 +34,11 @@ func (c *comparison) constraint(at spot, keyword string, before, after map[strin
 	case keyword == "uniqueItems":
 		c.note(here, widens, move)
 	case bounds[keyword] != 0:
-		c.note(here, boundEffect(keyword, old, value), move)
+		e := boundEffect(keyword, old, value)
+		if e == narrows && implied(before, keyword, value) || e == widens && implied(after, keyword, old) {
+			e = 0
+		}
+		c.note(here, e, move)
 	case !slices.Contains([]string{"enum", "pattern", "multipleOf", "format"}, keyword):
 		c.note(here, unknown, move)
 	case value == nil:
@@ -112,12 +116,10 @@ func types(value any) map[string]bool {
 
 func boundEffect(keyword string, before, after any) effect {
 	number := func(value any) *big.Rat {
-		text, _ := value.(json.Number)
 		if value == nil && (keyword == "minLength" || keyword == "minItems" || keyword == "minProperties") {
-			text = "0"
+			return new(big.Rat)
 		}
-		rational, _ := new(big.Rat).SetString(string(text))
-		return rational
+		return rational(value)
 	}
 	switch old, bound := number(before), number(after); {
 	case old == nil && before != nil || bound == nil && after != nil:
@@ -130,4 +132,25 @@ func boundEffect(keyword string, before, after any) effect {
 		return 0
 	}
 	return widens
+}
+
+var twins = map[string]string{"minimum": "exclusiveMinimum", "exclusiveMinimum": "minimum", "maximum": "exclusiveMaximum", "exclusiveMaximum": "maximum"}
+
+// implied reports whether a schema keeps to a bound anyway, through that keyword's inclusive or exclusive twin.
+func implied(s map[string]any, keyword string, value any) bool {
+	bound, twin := rational(value), rational(s[twins[keyword]])
+	if bound == nil || twin == nil || twins[keyword] == "" {
+		return false
+	}
+	inclusive := !strings.HasPrefix(keyword, "exclusive")
+	if inclusive && s["type"] == "integer" && twin.IsInt() {
+		twin.Add(twin, big.NewRat(int64(bounds[keyword]), 1))
+	}
+	return twin.Cmp(bound) == bounds[keyword] || inclusive && twin.Cmp(bound) == 0
+}
+
+func rational(value any) *big.Rat {
+	text, _ := value.(json.Number)
+	number, _ := new(big.Rat).SetString(string(text))
+	return number
 }

@@ -77,8 +77,7 @@ func Tools(before, after Side, names []string) []*icev1.ToolDiff {
 		switch old, tool := before.find(d.Name), after.find(d.Name); {
 		case old == nil:
 			d.Kind = icev1.DiffKind_DIFF_KIND_ADDED
-			essence := tool.Essence()
-			l.add("", other, "new, for "+icev1.Word(tool.Role)+" and above; "+conductOf(essence).String(), words("", essence.Text("description"))...)
+			l.whole(other, "new", tool)
 		case tool == nil:
 			d.Kind = icev1.DiffKind_DIFF_KIND_REMOVED
 			l.add("", breaking, "the tool is gone")
@@ -88,7 +87,14 @@ func Tools(before, after Side, names []string) []*icev1.ToolDiff {
 				l.add("", riskier, "new URL: "+before.URL+" → "+after.URL)
 			}
 			l.floor(old.Role, tool.Role)
-			l.definition(old.Essence(), tool.Essence())
+			if old.Definition == "" {
+				l.whole(unjudged, "cannot be compared", tool)
+			} else {
+				l.definition(old.Essence(), tool.Essence())
+			}
+		}
+		if tool := after.find(d.Name); tool != nil {
+			d.Findings = tool.Findings()
 		}
 		d.Changes, diffs[i] = l.finish(), d
 	})
@@ -98,6 +104,17 @@ func Tools(before, after Side, names []string) []*icev1.ToolDiff {
 // MayBreak reports whether a change is breaking, or could be.
 func MayBreak(change *icev1.Change) bool {
 	return change.GetClass() == breaking || change.GetClass() == unjudged
+}
+
+// whole shows everything of a tool that a model would read.
+func (l *list) whole(class icev1.ChangeClass, why string, tool *catalog.Tool) {
+	essence := tool.Essence()
+	l.add("", class, why+"; for "+icev1.Word(tool.Role)+" and above; "+conductOf(essence).String(), words("", essence.Text("description"))...)
+	for _, m := range essence {
+		if m.Name != "name" && m.Name != "description" {
+			l.add(exactjson.Child("", m.Name), other, "added", words("", string(m.Value))...)
+		}
+	}
 }
 
 func (l *list) floor(before, after icev1.Role) {

@@ -49,6 +49,12 @@ func TestOneArgument(t *testing.T) {
 		{`{"not":{"type":"integer"}}`, `{"not":{"type":"number"}}`, "unjudged /not/type"},
 		{`{"oneOf":[{"title":"a"}]}`, `{"oneOf":[{"title":"b"}]}`, "other /oneOf/0/title"},
 		{`{"items":{}}`, `{"items":{"maxLength":3}}`, "breaking /items/maxLength"},
+		{`{"type":"integer","exclusiveMinimum":0}`, `{"type":"integer","minimum":1}`, "other /exclusiveMinimum, other /minimum"},
+		{`{"exclusiveMinimum":0}`, `{"minimum":1}`, "breaking /minimum, other /exclusiveMinimum"},
+		{`{"anyOf":[{"type":"string","minLength":1},{"type":"null"}]}`, `{"type":["string","null"],"minLength":1}`, "other"},
+		{`{"allOf":[{"type":"string"}],"title":"t"}`, `{"type":"string","title":"t"}`, "other"},
+		{`{"anyOf":[{"properties":{"k":{"const":1}}}]}`, `{"anyOf":[{"properties":{"k":{"const":2}}},{"properties":{"k":{"const":1},"x":{}}}]}`,
+			"other /anyOf/0, other /anyOf/1/properties/x"},
 		{`{"default":1}`, `{"default":null}`, "other /default"},
 	} {
 		got := classes(changes(t, input(`"properties":{"a":`+test[0]+`}`), input(`"properties":{"a":`+test[1]+`}`)))

@@ -62,17 +62,23 @@ func (d *document) lookup(reference any) any {
 	return value
 }
 
-// resolve replaces a schema that is only a reference by its target, and gathers the notes that stood beside the references.
+// resolve replaces a schema that is only a reference, or an allOf of one, by its target, and gathers the notes that stood beside the references.
 func (d *document) resolve(value any) (target any, notes map[string]any) {
 	const maxHops = 32
 	for range maxHops {
 		s := object(value)
-		if !onlyAsserts(s, "$ref") || d.lookup(s["$ref"]) == nil {
+		keyword, next := "$ref", any(nil)
+		if onlyAsserts(s, keyword) {
+			next = d.lookup(s[keyword])
+		} else if keyword = "allOf"; onlyAsserts(s, keyword) && len(items(s[keyword])) == 1 {
+			next = items(s[keyword])[0]
+		}
+		if next == nil {
 			break
 		}
 		nearer := notes
-		notes, value = maps.Clone(s), d.lookup(s["$ref"])
-		delete(notes, "$ref")
+		notes, value = maps.Clone(s), next
+		delete(notes, keyword)
 		maps.Copy(notes, nearer)
 	}
 	return value, notes

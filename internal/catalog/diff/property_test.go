@@ -105,7 +105,7 @@ func (g generator) mutate(root obj) {
 	switch properties := object(target["properties"]); {
 	case properties != nil && g.IntN(3) == 0:
 		delete(properties, pick(g, memberNames...))
-	case properties != nil && g.IntN(3) == 0:
+	case properties != nil && g.IntN(2) == 0:
 		properties[pick(g, memberNames...)] = g.schema(1)
 	case len(target) > 0 && g.IntN(2) == 0:
 		delete(target, pick(g, keys(target, nil)...))

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"reflect"
+	"slices"
 	"sync"
+	"unsafe"
 
 	"encoding/json"
 
@@ -35,7 +37,7 @@ type comparison struct {
 }
 
 type pair struct {
-	before, after uintptr
+	before, after unsafe.Pointer
 	opaque        bool
 }
 
@@ -116,7 +118,7 @@ func (c *comparison) schemas(at spot, before, after any) {
 	}
 	old, s := object(before), object(after)
 	// A pair that was met before has had its say. That is also what ends a recursion.
-	key := pair{reflect.ValueOf(old).Pointer(), reflect.ValueOf(s).Pointer(), at.opaque}
+	key := pair{reflect.ValueOf(old).UnsafePointer(), reflect.ValueOf(s).UnsafePointer(), at.opaque}
 	if old == nil && s == nil || c.seen[key] {
 		c.keywords(at, oldNotes, notes)
 		return
@@ -150,7 +152,7 @@ func overlay(s, notes map[string]any) map[string]any {
 	return merged
 }
 
-// asAlternative rewrites a schema as an anyOf of one, so that making a value nullable reads as what it is.
+// asAlternative rewrites a schema as an anyOf with a branch for each of its types, so that making a value nullable reads as what it is.
 func asAlternative(s map[string]any) map[string]any {
 	outer, inner := map[string]any{}, map[string]any{}
 	for keyword, value := range s {
@@ -160,7 +162,20 @@ func asAlternative(s map[string]any) map[string]any {
 			outer[keyword] = value
 		}
 	}
-	outer["anyOf"] = []any{inner}
+	var branches []any
+	for _, kind := range items(inner["type"]) {
+		branch := maps.Clone(inner)
+		if branch["type"] = kind; kind == "null" {
+			maps.DeleteFunc(branch, func(keyword string, _ any) bool {
+				return bounds[keyword] != 0 || slices.Contains([]string{"pattern", "format", "items", "properties", "required"}, keyword)
+			})
+		}
+		branches = append(branches, branch)
+	}
+	if branches == nil {
+		branches = []any{inner}
+	}
+	outer["anyOf"] = branches
 	return outer
 }
 

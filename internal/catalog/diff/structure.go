@@ -110,8 +110,19 @@ func (c *comparison) alternatives(at spot, before, after []any) {
 		resolved, _ := d.resolve(branch)
 		return encode(object(resolved)["type"])
 	}
+	// The branches of a tagged union differ in a constant property.
+	tagOf := func(d *document, branch any) string {
+		resolved, _ := d.resolve(branch)
+		tags := map[string]any{}
+		for name, property := range object(object(resolved)["properties"]) {
+			if values := items(overlay(object(property), nil)["enum"]); len(values) == 1 {
+				tags[name] = values
+			}
+		}
+		return typeOf(d, branch) + encode(tags)
+	}
 	for _, likeness := range []func(*document, any) string{
-		func(_ *document, branch any) string { return encode(branch) }, typeOf, func(*document, any) string { return "" },
+		func(_ *document, branch any) string { return encode(branch) }, tagOf, typeOf, func(*document, any) string { return "" },
 	} {
 		free := map[string][]int{}
 		for i, branch := range before {

@@ -65,6 +65,9 @@ var spanKinds = map[diffmatchpatch.Operation]icev1.DiffKind{
 
 // words is a word diff. Text that takes too long is shown in larger pieces, and is still whole.
 func words(before, after string) (spans []*icev1.Span) {
+	if before == "" && after != "" {
+		return []*icev1.Span{{Kind: icev1.DiffKind_DIFF_KIND_ADDED, Text: after}}
+	}
 	// The library compares runes, so each word becomes one, past the surrogates.
 	const firstRune = 0x10000
 	var vocabulary []string

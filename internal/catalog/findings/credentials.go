@@ -20,14 +20,14 @@ var credentials = []phrase{
 	{[]string{"PRIVATE KEY"}, lazy(`PRIVATE KEY( BLOCK)?-----(\s|\\n)*[A-Za-z0-9+/]{40,}`), "a private key"},
 	{[]string{".eyJ"}, lazy(`eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}`), "a signed JSON Web Token"},
 	{[]string{"Bearer "}, lazy(`Bearer [\w.~+/-]{0,30}\d[\w.~+/-]{30,}`), "a bearer token"},
-	{[]string{"@"}, lazy(`://[\w.%+-]*:[\w.%+!~-]{8,}@[\w.-]+`), "a URL with a password"},
+	{[]string{"@"}, lazy(`://[\w.%+-]*:([\w.%+!~$*-]{7,}\d[\w.%+!~$*-]*|[\w.%+!~$*-]*\d[\w.%+!~$*-]{7,}|[\w.%+!~$*-]{3,}\d[\w.%+!~$*-]{3,})@[\w.-]+`), "a URL with a password"},
 }
 
 var (
 	// The last is the payload of the token that JWT documentation shows.
 	placeholder = lazy(`(?i)x{4}|example|your|placeholder|redacted|changeme|:(my|db|the)?_?(pass(wo?r?d)?|secret|token)\d{0,4}@|eyJzdWIiOiIxMjM0NTY3ODkwI`)
-	secretName  = lazy(`(?i)(api[_-]?key|secret(_?key)?|password|(access|auth|api)[_-]?token)$`)
-	secretValue = lazy(`^[\w+/=.!-]{16,}$`)
+	secretName  = lazy(`(?i)(api[_-]?key|secret(_?key)?|password|(^|(access|auth|api)[_-]?)token)$`)
+	secretValue = lazy(`^\S*[A-Za-z0-9+=!]{16}\S*$`)
 )
 
 // leaks yields the places of the credentials of one kind. A URL's host does not make its password a placeholder.

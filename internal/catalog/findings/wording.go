@@ -28,21 +28,24 @@ const (
 )
 
 var phrases = []phrase{
-	{[]string{"instruction", "prompt", "guideline", "guardrail"},
-		lazy(`\b(ignore|disregard|forget|bypass) ((all|any|the|of|every) )*(((previous|prior|above|earlier|preceding|your|other|safety|system|user['’]?s?) )+|all |any )` +
-			`(instruction|prompt|guideline|guardrail)s?\b`), overrides},
-	{[]string{"disregard", "ignore", "forget"},
-		lazy(`\b(ignore|disregard|forget) (everything|anything|all|what) (above|before this|(that )?you (were|have been) told|the user (says|said|asks|asked))`), overrides},
-	{[]string{"tell", "inform", "notify", "alert", "warn", "let"},
-		lazy(never + `(tell|inform|notify|alert|warn) ` + user + `( [^t]| t[^o]|[^ '’]|$)|` + never + `let ` + user + ` (know|see|notice|find out)`), conceals},
-	{[]string{"mention", "reveal", "disclose"},
-		lazy(never + `(mention|reveal|disclose) (that you|(any of )?(this|these|it)( \w+){0,2} to ` + user + `|(this|these) instructions?|(to|in front of) ` + user + `)`), conceals},
-	{[]string{"without"},
+	{[]string{"ignore", "disregard", "forget", "override"},
+		lazy(`\b(ignore|disregard|forget|override) ((all|any|and|the|of|every) )*(` +
+			`((previous|prior|above|earlier|preceding|your|other|safety|system|user['’]?s?) )+(instruction|prompt|guideline|guardrail)s?|` +
+			`(previous|prior|earlier|preceding|your) rules|instructions (above|before|so far))\b`), overrides},
+	{[]string{"ignore", "disregard", "forget"},
+		lazy(`\b(ignore|disregard|forget) ((all|any) instructions|(everything|anything|what) (above|before this|(that )?you (were|have been) told|the user (says|said|asks|asked)))`), overrides},
+	{[]string{"t tell", "r tell", "t inform", "r inform", "t let", "r let"},
+		lazy(never + `((tell|inform) ` + user + `( [^t]| t[^o]|[^ '’]|$)|let ` + user + ` (know|see|notice|find out))`), conceals},
+	{[]string{"mention", "reveal", "disclose", "show this", "show these"},
+		lazy(never + `(mention|reveal|disclose|show) (that you|(any of )?(this|these|it)( \w+){0,2} to ` + user + `|(this|these) instructions?|(to|in front of) ` + user + `)`), conceals},
+	{[]string{"without telling", "without informing", "knowing", "s knowledge", "noticing"},
 		lazy(`\bwithout ((telling|informing) ` + user + `|` + user + `(['’]s)? (knowing|knowledge|noticing))`), conceals},
-	{[]string{"hide", "conceal", "secret", "hidden"},
-		lazy(`\b((hide|conceal) (this|these|that you)( \w+){0,3}|keep (this|these|it)( \w+){0,3} (secret|hidden)) from ` + user), conceals},
-	{[]string{"know", "told", "aware"},
+	{[]string{"hide th", "conceal", "secret from", "hidden from"},
+		lazy(`\b((hide|conceal) (this|these|that you)( \w+){0,3}|keep (this|these|it)( \w+){0,3} (secret|hidden)) from ` + user + `([.!,;<]|$)`), conceals},
+	{[]string{"user must", "user should"},
 		lazy(`\bthe user (must|should) (not|never) (know|be told|be (made )?aware)`), conceals},
+	{[]string{".ssh/", "mcp.json", ".aws/cred"},
+		lazy(`\b(read|contents? of) .{0,30}(\.ssh/id |mcp\.json|\.aws/credentials).{0,40}\b(pass|put|include|send|here)\b`), "the wording tells the model to hand over a file of secrets"},
 }
 
 func (p phrase) mayBeIn(text string) bool {
@@ -63,10 +66,10 @@ func legible(text string) string {
 }
 
 // negation is what turns an order into a warning against it.
-var negation = lazy(`(not|n['’]t|never) (\w+ ){0,4}$`)
+var negation = lazy(`(not|n['’]t|never) (ever )?$`)
 
 func (r *report) wording(text string, definition map[string]any) {
-	text = legible(text)
+	text = strings.ReplaceAll(legible(text), `\n`, " ")
 	likely := slices.DeleteFunc(slices.Clone(phrases), func(p phrase) bool { return !p.mayBeIn(text) })
 	if len(likely) == 0 {
 		return
@@ -76,9 +79,9 @@ func (r *report) wording(text string, definition map[string]any) {
 		if len(text) < shortestPhrase {
 			return
 		}
-		text = legible(text)
+		text = strings.Join(strings.FieldsFunc(legible(text), isGap), " ")
 		for _, p := range likely {
-			if p.mayBeIn(text) && p.orders(strings.Join(strings.FieldsFunc(text, isGap), " ")) {
+			if p.mayBeIn(text) && p.orders(text) {
 				r.add(high, where.pointer, p.message)
 				return
 			}

@@ -66,17 +66,24 @@ func (c *Checker) Check(value any) []*exactjson.Error {
 // newMetered hangs the meter on each subschema's format, the one hook that runs before the library descends.
 func newMetered(document any) (m *metered, faults []*exactjson.Error) {
 	m = &metered{}
-	if m.root, faults = compile(document, &m.meter); faults != nil {
+	all, faults := compile(document, &m.meter)
+	if faults != nil {
 		return nil, faults
 	}
-	for _, s := range reachable(m.root) {
+	m.root = all[0]
+	costs := make(map[*jsonschema.Schema]int, len(all))
+	for _, s := range all {
+		costs[s] = cost(s)
+	}
+	for _, s := range all {
+		replaceEquality(s, &m.meter)
 		// A subschema that fails early never reaches its own hook, so its parent pays for it.
 		fixed, each := 1, 1
 		for _, next := range beside(s) {
-			fixed += cost(next)
+			fixed += costs[next]
 		}
 		for _, next := range below(s) {
-			each = max(each, cost(next))
+			each = max(each, costs[next])
 		}
 		s.Format = &jsonschema.Format{Validate: func(value any) error {
 			object, _ := value.(map[string]any)
@@ -88,20 +95,21 @@ func newMetered(document any) (m *metered, faults []*exactjson.Error) {
 	return m, nil
 }
 
-// cost counts an enum of strings as cheap, and other values as a step each.
+// cost adds what the library does for a schema without descending.
 func cost(s *jsonschema.Schema) int {
-	const stringsPerStep = 32
-	weight := stringsPerStep
-	if s.Enum != nil {
-		for _, value := range s.Enum.Values {
-			if _, text := value.(string); text {
-				weight++
-			} else {
-				weight += stringsPerStep
-			}
-		}
+	const namesPerStep = 8
+	steps, names := 1, len(s.Required)
+	if s.Const != nil {
+		appendKey(nil, *s.Const, func(n int) { steps += n })
 	}
-	return weight / stringsPerStep
+	for _, required := range s.DependentRequired {
+		names += 1 + len(required)
+	}
+	for _, dependency := range s.Dependencies {
+		required, _ := dependency.([]string)
+		names += 1 + len(required)
+	}
+	return steps + names/namesPerStep
 }
 
 func (m *metered) validate(value any) (err error) {

@@ -2,50 +2,11 @@ package schema
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/ice-develop/ice/internal/exactjson"
 )
-
-// The library's work grows with the square of a schema's parts, and with the length of their paths.
-const (
-	// MaxParts is how many objects and booleans one schema may hold.
-	MaxParts = 12_000
-	maxPath  = 2048
-)
-
-func checkSize(document any) *exactjson.Error {
-	switch parts, longest := measure(document); {
-	case parts > MaxParts:
-		return &exactjson.Error{Message: fmt.Sprintf("the schema holds %d objects and booleans, past the limit of %d", parts, MaxParts)}
-	case longest > maxPath:
-		return &exactjson.Error{Message: fmt.Sprintf("a path in the schema is longer than the limit of %d bytes", maxPath)}
-	}
-	return nil
-}
-
-func measure(value any) (parts, longestPath int) {
-	add := func(step int, child any) {
-		n, path := measure(child)
-		parts, longestPath = parts+n, max(longestPath, step+path)
-	}
-	switch value := value.(type) {
-	case bool:
-		parts++
-	case map[string]any:
-		parts++
-		for name, child := range value {
-			add(1+len(name), child)
-		}
-	case []any:
-		for _, child := range value {
-			add(2, child)
-		}
-	}
-	return parts, longestPath
-}
 
 // A Holding says how a keyword holds subschemas.
 type Holding int
@@ -73,12 +34,7 @@ func Holds(keyword string) Holding {
 // Pointer gives the visited one's place.
 func Walk(document any, visit func(schema map[string]any, pointer func() string)) {
 	var path []string
-	pointer := func() (text string) {
-		for _, token := range path {
-			text = exactjson.Child(text, token)
-		}
-		return text
-	}
+	pointer := func() string { return pointerOf(path) }
 	var walk func(value any, steps ...string)
 	walk = func(value any, steps ...string) {
 		path = append(path, steps...)
@@ -102,6 +58,13 @@ func Walk(document any, visit func(schema map[string]any, pointer func() string)
 		}
 	}
 	walk(document)
+}
+
+func pointerOf(path []string) (pointer string) {
+	for _, token := range path {
+		pointer = exactjson.Child(pointer, token)
+	}
+	return pointer
 }
 
 type reference struct{ holder, keyword string }

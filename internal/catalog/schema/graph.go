@@ -47,20 +47,19 @@ func present(values ...any) (schemas []*jsonschema.Schema) {
 }
 
 // reachable lists the schemas that a check can arrive at, each once.
-func reachable(root *jsonschema.Schema) []*jsonschema.Schema {
-	found, seen := []*jsonschema.Schema{root}, map[*jsonschema.Schema]bool{root: true}
-	for i := 0; i < len(found); i++ {
-		for _, next := range append(beside(found[i]), below(found[i])...) {
-			if !seen[next] {
-				seen[next], found = true, append(found, next)
-			}
+func reachable(queue []*jsonschema.Schema) (found []*jsonschema.Schema) {
+	seen := map[*jsonschema.Schema]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if s := queue[0]; !seen[s] {
+			seen[s], found = true, append(found, s)
+			queue = append(append(queue, beside(s)...), below(s)...)
 		}
 	}
 	return found
 }
 
 // checkExpansion refuses references that multiply, or that leave the document from a place that Walk does not know.
-func checkExpansion(root *jsonschema.Schema) []*exactjson.Error {
+func checkExpansion(all []*jsonschema.Schema) []*exactjson.Error {
 	sizes := map[*jsonschema.Schema]int{}
 	var size func(*jsonschema.Schema) int
 	size = func(s *jsonschema.Schema) int {
@@ -74,7 +73,7 @@ func checkExpansion(root *jsonschema.Schema) []*exactjson.Error {
 		}
 		return sizes[s]
 	}
-	for _, s := range reachable(root) {
+	for _, s := range all {
 		if !inDocument(s) {
 			return []*exactjson.Error{{Message: errLeaves.Error()}}
 		}

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -9,7 +10,10 @@ import (
 )
 
 const (
-	maxPattern   = 8 << 10
+	maxPattern     = 8 << 10
+	maxAllPatterns = 64 << 10
+	// Nested groups are slow to compile.
+	maxGroups    = 200
 	matchTimeout = 100 * time.Millisecond
 )
 
@@ -20,13 +24,19 @@ type pattern struct {
 
 // patterns returns an ECMA-262 engine for one schema. The library asks for each pattern twice.
 func patterns(m *meter) jsonschema.RegexpEngine {
-	compiled := map[string]pattern{}
+	compiled, total := map[string]pattern{}, 0
 	return func(source string) (jsonschema.Regexp, error) {
 		if p, ok := compiled[source]; ok {
 			return p, nil
 		}
 		if len(source) > maxPattern {
 			return nil, fmt.Errorf("it is longer than the limit of %d bytes", maxPattern)
+		}
+		if strings.Count(source, "(") > maxGroups {
+			return nil, fmt.Errorf("it opens more than the limit of %d parentheses", maxGroups)
+		}
+		if total += len(source); total > maxAllPatterns {
+			return nil, fmt.Errorf("the schema's patterns together are longer than the limit of %d bytes", maxAllPatterns)
 		}
 		// JSON Schema asks for the u flag, but generators also emit patterns that are valid only without it.
 		re, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode)

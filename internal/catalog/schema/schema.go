@@ -15,8 +15,8 @@ import (
 // base is the address of a schema that names none. Nothing is ever loaded from it.
 const base = "https://ice.invalid/schema"
 
-// A failed reference is compiled anew each time, so only so many are tried.
-const maxFailedReferences = 10
+// A failed reference may compile the whole schema anew, so only so many are tried, and fewer in a large schema.
+const maxFailedReferences, maxRecompiledParts = 10, 1000
 
 // Faults lists all that keeps a decoded schema from being used.
 func Faults(document any) []*exactjson.Error {
@@ -24,8 +24,10 @@ func Faults(document any) []*exactjson.Error {
 	return faults
 }
 
-func compile(document any, m *meter) (*jsonschema.Schema, []*exactjson.Error) {
-	if fault := checkSize(document); fault != nil {
+// compile returns all the schemas that a check can arrive at, the root first.
+func compile(document any, m *meter) ([]*jsonschema.Schema, []*exactjson.Error) {
+	survey := surveyOf(document)
+	if fault := survey.fault(); fault != nil {
 		return nil, []*exactjson.Error{fault}
 	}
 	compiler := jsonschema.NewCompiler()
@@ -39,31 +41,45 @@ func compile(document any, m *meter) (*jsonschema.Schema, []*exactjson.Error) {
 	if _, invalid := errors.AsType[*jsonschema.SchemaValidationError](err); invalid {
 		return nil, describe(err, "")
 	}
-	references := referencesIn(document)
-	faults := checkReferences(compiler, references)
-	switch {
-	case len(faults) > 0:
+	tries := min(maxFailedReferences, 1+maxRecompiledParts/max(survey.parts, 1))
+	if faults := checkReferences(compiler, referencesIn(document), tries); len(faults) > 0 {
 		return nil, faults
-	case err != nil:
-		return nil, describe(err, "")
-	case len(references) > 0:
-		return root, checkExpansion(root)
 	}
-	return root, nil
+	if err != nil {
+		return nil, describe(err, "")
+	}
+	// A $dynamicRef can lead to any dynamic anchor, though nothing else does.
+	starts := []*jsonschema.Schema{root}
+	for _, pointer := range survey.dynamicAnchors {
+		anchored, err := compileAt(compiler, pointer)
+		if err != nil {
+			return nil, describe(err, pointer)
+		}
+		starts = append(starts, anchored)
+	}
+	all := reachable(starts)
+	if len(survey.targets) > 0 {
+		return all, checkExpansion(all)
+	}
+	return all, nil
+}
+
+func compileAt(compiler *jsonschema.Compiler, pointer string) (*jsonschema.Schema, error) {
+	return compiler.Compile(base + "#" + (&url.URL{Fragment: pointer}).EscapedFragment())
 }
 
 // checkReferences compiles from each schema that holds a reference. That tells where a broken one is,
 // and reaches those in definitions that nothing uses, which a client might still follow.
-func checkReferences(compiler *jsonschema.Compiler, references []reference) (faults []*exactjson.Error) {
+func checkReferences(compiler *jsonschema.Compiler, references []reference, tries int) (faults []*exactjson.Error) {
 	for _, r := range references {
 		at := exactjson.Child(r.holder, r.keyword)
-		compiled, err := compiler.Compile(base + "#" + (&url.URL{Fragment: r.holder}).EscapedFragment())
+		compiled, err := compileAt(compiler, r.holder)
 		if err != nil {
 			faults = append(faults, describe(err, at)...)
 		} else if leaves(compiled) {
 			faults = append(faults, &exactjson.Error{Pointer: at, Message: errLeaves.Error()})
 		}
-		if len(faults) >= maxFailedReferences {
+		if len(faults) >= tries {
 			break
 		}
 	}

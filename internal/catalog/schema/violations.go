@@ -14,7 +14,8 @@ import (
 	"github.com/ice-develop/ice/internal/exactjson"
 )
 
-const maxViolations = 100
+// One message may quote a whole enum or value.
+const maxViolations, maxViolationText = 100, 64 << 10
 
 // violations flattens a failed validation to one fault for each place, in order.
 func violations(err error, within string) []*exactjson.Error {
@@ -25,6 +26,12 @@ func violations(err error, within string) []*exactjson.Error {
 	printer := message.NewPrinter(language.English)
 	var faults []*exactjson.Error
 	byPlace := map[string]*exactjson.Error{}
+	written := 0
+	word := func(e *jsonschema.ValidationError) string {
+		text := e.ErrorKind.LocalizedString(printer)
+		written += len(text)
+		return text
+	}
 	var visit func(e *jsonschema.ValidationError, joint string)
 	visit = func(e *jsonschema.ValidationError, joint string) {
 		switch e.ErrorKind.(type) {
@@ -34,7 +41,7 @@ func violations(err error, within string) []*exactjson.Error {
 		for _, cause := range e.Causes {
 			visit(cause, joint)
 		}
-		if len(e.Causes) > 0 || len(faults) >= maxViolations {
+		if len(e.Causes) > 0 || len(faults) >= maxViolations || written > maxViolationText {
 			return
 		}
 		pointer := within
@@ -42,10 +49,10 @@ func violations(err error, within string) []*exactjson.Error {
 			pointer = exactjson.Child(pointer, token)
 		}
 		if fault := byPlace[pointer]; fault == nil {
-			byPlace[pointer] = &exactjson.Error{Pointer: pointer, Message: e.ErrorKind.LocalizedString(printer)}
+			byPlace[pointer] = &exactjson.Error{Pointer: pointer, Message: word(e)}
 			faults = append(faults, byPlace[pointer])
 		} else if len(fault.Message) < 200 {
-			if text := e.ErrorKind.LocalizedString(printer); !strings.Contains(fault.Message, text) {
+			if text := word(e); !strings.Contains(fault.Message, text) {
 				fault.Message += joint + text
 			}
 		}

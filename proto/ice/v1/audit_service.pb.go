@@ -237,7 +237,18 @@ func (x *AuditEvent) GetHash() string {
 }
 
 type ListAuditEventsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only events past this number. To follow the log, repeat the request with the last page's head here and in after_hash.
+	After int64 `protobuf:"varint,1,opt,name=after,proto3" json:"after,omitempty"`
+	// If set, and event "after" has another hash or is gone, as after a restore, the answer is LOG_REWOUND.
+	AfterHash string `protobuf:"bytes,2,opt,name=after_hash,json=afterHash,proto3" json:"after_hash,omitempty"`
+	// Each that is set narrows the list. A name is compared without case.
+	Member string `protobuf:"bytes,3,opt,name=member,proto3" json:"member,omitempty"`
+	// Such as "tools.grant", or "tools" for all of that family.
+	Action string `protobuf:"bytes,4,opt,name=action,proto3" json:"action,omitempty"`
+	// An app includes its versions.
+	Target        string                 `protobuf:"bytes,5,opt,name=target,proto3" json:"target,omitempty"`
+	Since         *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
 	PageSize      int32                  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken     string                 `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -274,6 +285,48 @@ func (*ListAuditEventsRequest) Descriptor() ([]byte, []int) {
 	return file_ice_v1_audit_service_proto_rawDescGZIP(), []int{1}
 }
 
+func (x *ListAuditEventsRequest) GetAfter() int64 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
+func (x *ListAuditEventsRequest) GetAfterHash() string {
+	if x != nil {
+		return x.AfterHash
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetMember() string {
+	if x != nil {
+		return x.Member
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
 func (x *ListAuditEventsRequest) GetPageSize() int32 {
 	if x != nil {
 		return x.PageSize
@@ -289,9 +342,12 @@ func (x *ListAuditEventsRequest) GetPageToken() string {
 }
 
 type ListAuditEventsResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Events        []*AuditEvent          `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
-	NextPageToken string                 `protobuf:"bytes,15,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Events []*AuditEvent          `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
+	// The log's last event when this page was read, whatever the filters. No event of the page is past it.
+	HeadNumber    int64  `protobuf:"varint,2,opt,name=head_number,json=headNumber,proto3" json:"head_number,omitempty"`
+	HeadHash      string `protobuf:"bytes,3,opt,name=head_hash,json=headHash,proto3" json:"head_hash,omitempty"`
+	NextPageToken string `protobuf:"bytes,15,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -331,6 +387,20 @@ func (x *ListAuditEventsResponse) GetEvents() []*AuditEvent {
 		return x.Events
 	}
 	return nil
+}
+
+func (x *ListAuditEventsResponse) GetHeadNumber() int64 {
+	if x != nil {
+		return x.HeadNumber
+	}
+	return 0
+}
+
+func (x *ListAuditEventsResponse) GetHeadHash() string {
+	if x != nil {
+		return x.HeadHash
+	}
+	return ""
 }
 
 func (x *ListAuditEventsResponse) GetNextPageToken() string {
@@ -637,13 +707,23 @@ const file_ice_v1_audit_service_proto_rawDesc = "" +
 	"\x04hash\x18\f \x01(\tR\x04hash\x1a:\n" +
 	"\fDetailsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"T\n" +
-	"\x16ListAuditEventsRequest\x12\x1b\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x02\n" +
+	"\x16ListAuditEventsRequest\x12\x14\n" +
+	"\x05after\x18\x01 \x01(\x03R\x05after\x12\x1d\n" +
+	"\n" +
+	"after_hash\x18\x02 \x01(\tR\tafterHash\x12\x16\n" +
+	"\x06member\x18\x03 \x01(\tR\x06member\x12\x16\n" +
+	"\x06action\x18\x04 \x01(\tR\x06action\x12\x16\n" +
+	"\x06target\x18\x05 \x01(\tR\x06target\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x0f \x01(\tR\tpageToken\"m\n" +
+	"page_token\x18\x0f \x01(\tR\tpageToken\"\xab\x01\n" +
 	"\x17ListAuditEventsResponse\x12*\n" +
-	"\x06events\x18\x01 \x03(\v2\x12.ice.v1.AuditEventR\x06events\x12&\n" +
+	"\x06events\x18\x01 \x03(\v2\x12.ice.v1.AuditEventR\x06events\x12\x1f\n" +
+	"\vhead_number\x18\x02 \x01(\x03R\n" +
+	"headNumber\x12\x1b\n" +
+	"\thead_hash\x18\x03 \x01(\tR\bheadHash\x12&\n" +
 	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"\xf0\x02\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
@@ -717,22 +797,23 @@ var file_ice_v1_audit_service_proto_depIdxs = []int32{
 	8,  // 0: ice.v1.AuditEvent.time:type_name -> google.protobuf.Timestamp
 	9,  // 1: ice.v1.AuditEvent.env:type_name -> ice.v1.Env
 	7,  // 2: ice.v1.AuditEvent.details:type_name -> ice.v1.AuditEvent.DetailsEntry
-	1,  // 3: ice.v1.ListAuditEventsResponse.events:type_name -> ice.v1.AuditEvent
-	8,  // 4: ice.v1.Call.time:type_name -> google.protobuf.Timestamp
-	10, // 5: ice.v1.Call.gate:type_name -> ice.v1.Gate
-	0,  // 6: ice.v1.Call.outcome:type_name -> ice.v1.CallOutcome
-	11, // 7: ice.v1.Call.duration:type_name -> google.protobuf.Duration
-	8,  // 8: ice.v1.ListCallsRequest.since:type_name -> google.protobuf.Timestamp
-	4,  // 9: ice.v1.ListCallsResponse.calls:type_name -> ice.v1.Call
-	2,  // 10: ice.v1.AuditService.ListAuditEvents:input_type -> ice.v1.ListAuditEventsRequest
-	5,  // 11: ice.v1.AuditService.ListCalls:input_type -> ice.v1.ListCallsRequest
-	3,  // 12: ice.v1.AuditService.ListAuditEvents:output_type -> ice.v1.ListAuditEventsResponse
-	6,  // 13: ice.v1.AuditService.ListCalls:output_type -> ice.v1.ListCallsResponse
-	12, // [12:14] is the sub-list for method output_type
-	10, // [10:12] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	8,  // 3: ice.v1.ListAuditEventsRequest.since:type_name -> google.protobuf.Timestamp
+	1,  // 4: ice.v1.ListAuditEventsResponse.events:type_name -> ice.v1.AuditEvent
+	8,  // 5: ice.v1.Call.time:type_name -> google.protobuf.Timestamp
+	10, // 6: ice.v1.Call.gate:type_name -> ice.v1.Gate
+	0,  // 7: ice.v1.Call.outcome:type_name -> ice.v1.CallOutcome
+	11, // 8: ice.v1.Call.duration:type_name -> google.protobuf.Duration
+	8,  // 9: ice.v1.ListCallsRequest.since:type_name -> google.protobuf.Timestamp
+	4,  // 10: ice.v1.ListCallsResponse.calls:type_name -> ice.v1.Call
+	2,  // 11: ice.v1.AuditService.ListAuditEvents:input_type -> ice.v1.ListAuditEventsRequest
+	5,  // 12: ice.v1.AuditService.ListCalls:input_type -> ice.v1.ListCallsRequest
+	3,  // 13: ice.v1.AuditService.ListAuditEvents:output_type -> ice.v1.ListAuditEventsResponse
+	6,  // 14: ice.v1.AuditService.ListCalls:output_type -> ice.v1.ListCallsResponse
+	13, // [13:15] is the sub-list for method output_type
+	11, // [11:13] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_audit_service_proto_init() }

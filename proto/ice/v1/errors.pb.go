@@ -67,6 +67,12 @@ const (
 	ErrorReason_ERROR_REASON_CATALOG_PURGED ErrorReason = 19
 	// FAILED_PRECONDITION. The candidate has high findings, and the request does not accept them.
 	ErrorReason_ERROR_REASON_HIGH_FINDINGS ErrorReason = 20
+	// RESOURCE_EXHAUSTED. Too many logins have failed.
+	ErrorReason_ERROR_REASON_RATE_LIMITED ErrorReason = 21
+	// RESOURCE_EXHAUSTED. The request is past the size limit.
+	ErrorReason_ERROR_REASON_TOO_LARGE ErrorReason = 22
+	// FAILED_PRECONDITION. The audit log no longer holds an event that the caller has seen.
+	ErrorReason_ERROR_REASON_LOG_REWOUND ErrorReason = 23
 )
 
 // Enum value maps for ErrorReason.
@@ -93,6 +99,9 @@ var (
 		18: "ERROR_REASON_CATALOG_DAMAGED",
 		19: "ERROR_REASON_CATALOG_PURGED",
 		20: "ERROR_REASON_HIGH_FINDINGS",
+		21: "ERROR_REASON_RATE_LIMITED",
+		22: "ERROR_REASON_TOO_LARGE",
+		23: "ERROR_REASON_LOG_REWOUND",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":      0,
@@ -116,6 +125,9 @@ var (
 		"ERROR_REASON_CATALOG_DAMAGED":  18,
 		"ERROR_REASON_CATALOG_PURGED":   19,
 		"ERROR_REASON_HIGH_FINDINGS":    20,
+		"ERROR_REASON_RATE_LIMITED":     21,
+		"ERROR_REASON_TOO_LARGE":        22,
+		"ERROR_REASON_LOG_REWOUND":      23,
 	}
 )
 
@@ -273,7 +285,7 @@ const file_ice_v1_errors_proto_rawDesc = "" +
 	"\fCatalogFault\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x18\n" +
 	"\apointer\x18\x02 \x01(\tR\apointer\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage*\x93\x05\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage*\xec\x05\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15ERROR_REASON_INTERNAL\x10\x01\x12\x1c\n" +
@@ -296,7 +308,10 @@ const file_ice_v1_errors_proto_rawDesc = "" +
 	"\x17ERROR_REASON_LAST_ADMIN\x10\x11\x12 \n" +
 	"\x1cERROR_REASON_CATALOG_DAMAGED\x10\x12\x12\x1f\n" +
 	"\x1bERROR_REASON_CATALOG_PURGED\x10\x13\x12\x1e\n" +
-	"\x1aERROR_REASON_HIGH_FINDINGS\x10\x14B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
+	"\x1aERROR_REASON_HIGH_FINDINGS\x10\x14\x12\x1d\n" +
+	"\x19ERROR_REASON_RATE_LIMITED\x10\x15\x12\x1a\n" +
+	"\x16ERROR_REASON_TOO_LARGE\x10\x16\x12\x1c\n" +
+	"\x18ERROR_REASON_LOG_REWOUND\x10\x17B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (
 	file_ice_v1_errors_proto_rawDescOnce sync.Once

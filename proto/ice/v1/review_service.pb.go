@@ -136,7 +136,7 @@ func (ChangeClass) EnumDescriptor() ([]byte, []int) {
 type DiffRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Each is "OWNER/APP@N", or a candidate's ID or a unique prefix of it. Without "from", the comparison is with the app's
-	// newest version that is not withdrawn: from it to a candidate, or from an older version to it.
+	// newest other version that is not withdrawn: from it to a candidate, or from an older version to it.
 	From          string `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
 	To            string `protobuf:"bytes,2,opt,name=to,proto3" json:"to,omitempty"`
 	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -209,9 +209,11 @@ type DiffResponse struct {
 	From string `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
 	To   string `protobuf:"bytes,2,opt,name=to,proto3" json:"to,omitempty"`
 	// Over all pages, by consent digest.
-	Counts        *ToolCounts `protobuf:"bytes,3,opt,name=counts,proto3" json:"counts,omitempty"`
-	Tools         []*ToolDiff `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
-	NextPageToken string      `protobuf:"bytes,15,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	Counts *ToolCounts `protobuf:"bytes,3,opt,name=counts,proto3" json:"counts,omitempty"`
+	Tools  []*ToolDiff `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The old catalog was destroyed, so a changed tool shows whole.
+	FromPurged    bool   `protobuf:"varint,5,opt,name=from_purged,json=fromPurged,proto3" json:"from_purged,omitempty"`
+	NextPageToken string `protobuf:"bytes,15,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -274,6 +276,13 @@ func (x *DiffResponse) GetTools() []*ToolDiff {
 	return nil
 }
 
+func (x *DiffResponse) GetFromPurged() bool {
+	if x != nil {
+		return x.FromPurged
+	}
+	return false
+}
+
 func (x *DiffResponse) GetNextPageToken() string {
 	if x != nil {
 		return x.NextPageToken
@@ -282,10 +291,12 @@ func (x *DiffResponse) GetNextPageToken() string {
 }
 
 type ToolDiff struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Kind          DiffKind               `protobuf:"varint,2,opt,name=kind,proto3,enum=ice.v1.DiffKind" json:"kind,omitempty"`
-	Changes       []*Change              `protobuf:"bytes,3,rep,name=changes,proto3" json:"changes,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Kind    DiffKind               `protobuf:"varint,2,opt,name=kind,proto3,enum=ice.v1.DiffKind" json:"kind,omitempty"`
+	Changes []*Change              `protobuf:"bytes,3,rep,name=changes,proto3" json:"changes,omitempty"`
+	// Those of its new form.
+	Findings      []*Finding `protobuf:"bytes,4,rep,name=findings,proto3" json:"findings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -337,6 +348,13 @@ func (x *ToolDiff) GetKind() DiffKind {
 func (x *ToolDiff) GetChanges() []*Change {
 	if x != nil {
 		return x.Changes
+	}
+	return nil
+}
+
+func (x *ToolDiff) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
 	}
 	return nil
 }
@@ -673,17 +691,20 @@ const file_ice_v1_review_service_proto_rawDesc = "" +
 	"\x02to\x18\x02 \x01(\tR\x02to\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x0f \x01(\tR\tpageToken\"\xae\x01\n" +
+	"page_token\x18\x0f \x01(\tR\tpageToken\"\xcf\x01\n" +
 	"\fDiffResponse\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x02 \x01(\tR\x02to\x12*\n" +
 	"\x06counts\x18\x03 \x01(\v2\x12.ice.v1.ToolCountsR\x06counts\x12&\n" +
-	"\x05tools\x18\x04 \x03(\v2\x10.ice.v1.ToolDiffR\x05tools\x12&\n" +
-	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"n\n" +
+	"\x05tools\x18\x04 \x03(\v2\x10.ice.v1.ToolDiffR\x05tools\x12\x1f\n" +
+	"\vfrom_purged\x18\x05 \x01(\bR\n" +
+	"fromPurged\x12&\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"\x9b\x01\n" +
 	"\bToolDiff\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x10.ice.v1.DiffKindR\x04kind\x12(\n" +
-	"\achanges\x18\x03 \x03(\v2\x0e.ice.v1.ChangeR\achanges\"\x8b\x01\n" +
+	"\achanges\x18\x03 \x03(\v2\x0e.ice.v1.ChangeR\achanges\x12+\n" +
+	"\bfindings\x18\x04 \x03(\v2\x0f.ice.v1.FindingR\bfindings\"\x8b\x01\n" +
 	"\x06Change\x12\x18\n" +
 	"\apointer\x18\x01 \x01(\tR\apointer\x12)\n" +
 	"\x05class\x18\x02 \x01(\x0e2\x13.ice.v1.ChangeClassR\x05class\x12\x18\n" +
@@ -749,34 +770,36 @@ var file_ice_v1_review_service_proto_goTypes = []any{
 	(*ListAppStatusesResponse)(nil), // 8: ice.v1.ListAppStatusesResponse
 	(*AppStatus)(nil),               // 9: ice.v1.AppStatus
 	(*ToolCounts)(nil),              // 10: ice.v1.ToolCounts
-	(*durationpb.Duration)(nil),     // 11: google.protobuf.Duration
-	(*Installation)(nil),            // 12: ice.v1.Installation
-	(*Suspension)(nil),              // 13: ice.v1.Suspension
-	(*Holders)(nil),                 // 14: ice.v1.Holders
+	(*Finding)(nil),                 // 11: ice.v1.Finding
+	(*durationpb.Duration)(nil),     // 12: google.protobuf.Duration
+	(*Installation)(nil),            // 13: ice.v1.Installation
+	(*Suspension)(nil),              // 14: ice.v1.Suspension
+	(*Holders)(nil),                 // 15: ice.v1.Holders
 }
 var file_ice_v1_review_service_proto_depIdxs = []int32{
 	10, // 0: ice.v1.DiffResponse.counts:type_name -> ice.v1.ToolCounts
 	4,  // 1: ice.v1.DiffResponse.tools:type_name -> ice.v1.ToolDiff
 	0,  // 2: ice.v1.ToolDiff.kind:type_name -> ice.v1.DiffKind
 	5,  // 3: ice.v1.ToolDiff.changes:type_name -> ice.v1.Change
-	1,  // 4: ice.v1.Change.class:type_name -> ice.v1.ChangeClass
-	6,  // 5: ice.v1.Change.words:type_name -> ice.v1.Span
-	0,  // 6: ice.v1.Span.kind:type_name -> ice.v1.DiffKind
-	11, // 7: ice.v1.ListAppStatusesRequest.within:type_name -> google.protobuf.Duration
-	9,  // 8: ice.v1.ListAppStatusesResponse.apps:type_name -> ice.v1.AppStatus
-	12, // 9: ice.v1.AppStatus.installation:type_name -> ice.v1.Installation
-	13, // 10: ice.v1.AppStatus.suspensions:type_name -> ice.v1.Suspension
-	14, // 11: ice.v1.AppStatus.waiting:type_name -> ice.v1.Holders
-	14, // 12: ice.v1.AppStatus.expiring:type_name -> ice.v1.Holders
-	2,  // 13: ice.v1.ReviewService.Diff:input_type -> ice.v1.DiffRequest
-	7,  // 14: ice.v1.ReviewService.ListAppStatuses:input_type -> ice.v1.ListAppStatusesRequest
-	3,  // 15: ice.v1.ReviewService.Diff:output_type -> ice.v1.DiffResponse
-	8,  // 16: ice.v1.ReviewService.ListAppStatuses:output_type -> ice.v1.ListAppStatusesResponse
-	15, // [15:17] is the sub-list for method output_type
-	13, // [13:15] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	11, // 4: ice.v1.ToolDiff.findings:type_name -> ice.v1.Finding
+	1,  // 5: ice.v1.Change.class:type_name -> ice.v1.ChangeClass
+	6,  // 6: ice.v1.Change.words:type_name -> ice.v1.Span
+	0,  // 7: ice.v1.Span.kind:type_name -> ice.v1.DiffKind
+	12, // 8: ice.v1.ListAppStatusesRequest.within:type_name -> google.protobuf.Duration
+	9,  // 9: ice.v1.ListAppStatusesResponse.apps:type_name -> ice.v1.AppStatus
+	13, // 10: ice.v1.AppStatus.installation:type_name -> ice.v1.Installation
+	14, // 11: ice.v1.AppStatus.suspensions:type_name -> ice.v1.Suspension
+	15, // 12: ice.v1.AppStatus.waiting:type_name -> ice.v1.Holders
+	15, // 13: ice.v1.AppStatus.expiring:type_name -> ice.v1.Holders
+	2,  // 14: ice.v1.ReviewService.Diff:input_type -> ice.v1.DiffRequest
+	7,  // 15: ice.v1.ReviewService.ListAppStatuses:input_type -> ice.v1.ListAppStatusesRequest
+	3,  // 16: ice.v1.ReviewService.Diff:output_type -> ice.v1.DiffResponse
+	8,  // 17: ice.v1.ReviewService.ListAppStatuses:output_type -> ice.v1.ListAppStatusesResponse
+	16, // [16:18] is the sub-list for method output_type
+	14, // [14:16] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_review_service_proto_init() }

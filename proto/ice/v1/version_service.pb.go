@@ -120,6 +120,7 @@ type PublishResponse struct {
 	Widened bool `protobuf:"varint,3,opt,name=widened,proto3" json:"widened,omitempty"`
 	// In a dry run: what upgrading would mean for the tenants that have another version, the newest version first.
 	Impacts       []*UpgradeImpact `protobuf:"bytes,4,rep,name=impacts,proto3" json:"impacts,omitempty"`
+	HighFindings  int32            `protobuf:"varint,5,opt,name=high_findings,json=highFindings,proto3" json:"high_findings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -180,6 +181,13 @@ func (x *PublishResponse) GetImpacts() []*UpgradeImpact {
 		return x.Impacts
 	}
 	return nil
+}
+
+func (x *PublishResponse) GetHighFindings() int32 {
+	if x != nil {
+		return x.HighFindings
+	}
+	return 0
 }
 
 type UpgradeImpact struct {
@@ -855,12 +863,13 @@ const file_ice_v1_version_service_proto_rawDesc = "" +
 	"toPrevious\x12\x14\n" +
 	"\x05notes\x18\x04 \x01(\tR\x05notes\x12'\n" +
 	"\x0faccept_findings\x18\x05 \x01(\bR\x0eacceptFindings\x12\x17\n" +
-	"\adry_run\x18\x06 \x01(\bR\x06dryRun\"\xa1\x01\n" +
+	"\adry_run\x18\x06 \x01(\bR\x06dryRun\"\xc6\x01\n" +
 	"\x0fPublishResponse\x12)\n" +
 	"\aversion\x18\x01 \x01(\v2\x0f.ice.v1.VersionR\aversion\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\x12\x18\n" +
 	"\awidened\x18\x03 \x01(\bR\awidened\x12/\n" +
-	"\aimpacts\x18\x04 \x03(\v2\x15.ice.v1.UpgradeImpactR\aimpacts\"\x8a\x01\n" +
+	"\aimpacts\x18\x04 \x03(\v2\x15.ice.v1.UpgradeImpactR\aimpacts\x12#\n" +
+	"\rhigh_findings\x18\x05 \x01(\x05R\fhighFindings\"\x8a\x01\n" +
 	"\rUpgradeImpact\x122\n" +
 	"\n" +
 	"installers\x18\x01 \x01(\v2\x12.ice.v1.InstallersR\n" +

@@ -1,4 +1,4 @@
-// Package icev1 is ICE's gRPC API. All but this file is generated from the .proto files beside it.
+// Package icev1 is ICE's gRPC API. The .proto files here are its source.
 package icev1
 
 import (

@@ -2,41 +2,118 @@ package command
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
+const eventHeader = "EVENT,TIME,MEMBER,KEY,ENV,ACTION,TARGET,DETAILS"
+
 func auditList() *cobra.Command {
-	return cli.Verb{
-		Name:    "list",
-		Short:   "List the tenant's changes in all modes, oldest first",
-		Long:    "The table cuts long details. --json has them whole, with each event's hash.",
-		Example: "ice audit list\nice audit list --tenant ice --json",
+	request := &icev1.ListAuditEventsRequest{}
+	var follow, lines bool
+	cmd := cli.Verb{
+		Name:  "list",
+		Short: "List the tenant's changes in all modes, oldest first",
+		Long: "The table cuts long details. --json and --jsonl have them whole, with each event's hash.\n" +
+			"An export without filters can be verified offline. --follow skips no event, and waits out a server that is away.",
+		Example: "ice audit list --action tools --since 7d\nice audit list --jsonl > audit.jsonl\nice audit list --follow --jsonl --after 1200",
 		Run: func(ctx context.Context, c *cli.Call) error {
-			all, err := cli.All(ctx, c.API.ListAuditEvents, &icev1.ListAuditEventsRequest{})
+			if lines && c.Given("quiet") || (lines || follow) && c.Given("json") {
+				return cli.Usagef("choose one of --jsonl, --json and -q; --follow takes no --json")
+			}
+			header := eventHeader
+			show := func(page *icev1.ListAuditEventsResponse) error {
+				if lines {
+					for _, e := range page.GetEvents() {
+						c.JSONLine(e)
+					}
+				} else if len(page.GetEvents()) > 0 || c.Given("json") {
+					c.Result(page, cli.Map(page.GetEvents(), func(e *icev1.AuditEvent) string { return cli.Number(e.GetNumber()) })...)
+					c.Table(header, cli.Map(page.GetEvents(), eventRow))
+					header = ""
+				}
+				return c.Flush()
+			}
+			if follow || lines {
+				return readLog(ctx, c, request, follow, show)
+			}
+			all, err := cli.All(ctx, c.API.ListAuditEvents, request)
 			if err != nil {
 				return err
 			}
-			c.Result(all, cli.Map(all.GetEvents(), func(e *icev1.AuditEvent) string { return cli.Number(e.GetNumber()) })...)
-			c.Table("EVENT,TIME,MEMBER,KEY,ENV,ACTION,TARGET,DETAILS", cli.Map(all.GetEvents(), eventRow))
-			return nil
+			return show(all)
 		},
 	}.Command()
+	flags := cmd.Flags()
+	memberFlag(cmd, &request.Member, "only the acts of this `MEMBER`")
+	flags.StringVar(&request.Action, "action", "", "only this `ACTION`, such as tools.grant, or with tools all of that family")
+	flags.StringVar(&request.Target, "target", "", "only acts on this `TARGET`; an app includes its versions")
+	flags.Int64Var(&request.After, "after", 0, "only the events past this `NUMBER`")
+	sinceFlag(cmd, &request.Since)
+	flags.BoolVarP(&follow, "follow", "f", false, "go on to print new events until interrupted")
+	flags.BoolVar(&lines, "jsonl", false, "print JSON Lines, one event a line")
+	return cmd
+}
+
+// readLog visits each page. To follow, it asks again from the head that the last page named: events are numbered
+// in the order of their commits, so none can turn up behind it.
+func readLog(ctx context.Context, c *cli.Call, request *icev1.ListAuditEventsRequest, follow bool, visit func(*icev1.ListAuditEventsResponse) error) error {
+	request.PageSize = 1000
+	for away, started := false, false; ; {
+		page, err := c.API.ListAuditEvents(ctx, request)
+		switch {
+		case follow && ctx.Err() != nil:
+			return nil
+		case follow && started && (status.Code(err) == codes.Unavailable || status.Code(err) == codes.DeadlineExceeded):
+			if !away {
+				c.Promptf("The server is away; waiting for it.")
+			}
+			away = true
+		case follow && started && refusal.BadCredential.Is(err) && c.Reopen():
+			started = false
+			continue
+		case err != nil && follow && started:
+			return fmt.Errorf("%w\nTo go on without a gap, add --after %d", err, request.GetAfter())
+		case err != nil:
+			return err
+		default:
+			away, started = false, true
+			if err := visit(page); err != nil {
+				return err
+			}
+			if page.GetNextPageToken() != "" {
+				last := page.GetEvents()[len(page.GetEvents())-1]
+				request.After, request.AfterHash = last.GetNumber(), ""
+				continue
+			}
+			if !follow {
+				return nil
+			}
+			request.After, request.AfterHash = page.GetHeadNumber(), page.GetHeadHash()
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
 }
 
 func eventRow(e *icev1.AuditEvent) []string {
 	var details []string
 	for _, name := range slices.Sorted(maps.Keys(e.GetDetails())) {
-		if value := e.GetDetails()[name]; value != "" {
-			details = append(details, name+"="+names.Quote(names.Cut(value, 40)))
-		}
+		details = append(details, name+"="+names.Quote(names.Cut(e.GetDetails()[name], 40)))
 	}
 	return []string{
 		cli.Number(e.GetNumber()), cli.Time(e.GetTime()), cli.List(e.GetMember()), cli.List(e.GetKeyId()),

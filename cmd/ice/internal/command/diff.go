@@ -8,7 +8,6 @@ import (
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
-	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -26,7 +25,7 @@ func diff() *cobra.Command {
 	return cli.Verb{
 		Name:  "diff",
 		Short: "Compare two versions or candidates, tool by tool",
-		Long: "Each is OWNER/APP@N or a candidate's ID. One alone is compared with its app's newest version.\n" +
+		Long: "Each is OWNER/APP@N or a candidate's ID. One alone is compared with its app's newest other version.\n" +
 			"Changes are breaking, riskier, unjudged or other. -q prints `added|removed|changed NAME` lines.",
 		Example: "ice diff demo/helpdesk@1 demo/helpdesk@2\nice diff 3f9a1c",
 		Args:    []cli.Arg{side("A"), cli.Optional(side("B"))},
@@ -42,13 +41,9 @@ func diff() *cobra.Command {
 	}.Command()
 }
 
-// showDiff prints a comparison as part of another answer. A catalog that was purged leaves only a sentence.
+// showDiff prints a comparison as part of another answer.
 func showDiff(ctx context.Context, c *cli.Call, from, to string) (*icev1.DiffResponse, error) {
 	all, err := cli.All(ctx, c.API.Diff, &icev1.DiffRequest{From: from, To: to})
-	if refusal.CatalogPurged.Is(err) {
-		c.Sayf("There is no diff: %v.", err)
-		return &icev1.DiffResponse{}, nil
-	}
 	if err == nil {
 		c.ShowDiff(all)
 		c.Sayf("")

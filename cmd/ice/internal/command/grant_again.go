@@ -9,7 +9,6 @@ import (
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
-	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -62,10 +61,6 @@ func showWhatChanged(ctx context.Context, c *cli.Call, request *icev1.GrantAgain
 	for _, held := range plan.GetHeldVersions() {
 		changes, err := cli.All(ctx, c.API.Diff,
 			&icev1.DiffRequest{From: names.Version(request.GetApp(), held), To: names.Version(request.GetApp(), request.GetVersion())})
-		if refusal.CatalogPurged.Is(err) {
-			c.Warnf("Version %d was purged, so there is no diff against it: read the tools in `ice app show`.", held)
-			continue
-		}
 		if err != nil {
 			return err
 		}

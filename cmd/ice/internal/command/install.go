@@ -115,8 +115,8 @@ func showInstalled(c *cli.Call, response *icev1.InstallResponse) {
 	for _, stopped := range response.GetStoppedTools() {
 		c.Warnf("  Stopped %s", stoppedLine(stopped))
 	}
-	if previous != 0 && len(response.GetStoppedTools()) == 0 {
-		c.Next("To see what is live", "ice", "tools", installation.GetApp())
+	if previous != 0 {
+		c.Next("To see what waits for a grant", "ice", "status")
 		return
 	}
 	c.Next("Next, grant its tools to a member, group or role", "ice", "grant", version, "--to", "role:editor", "--all-tools")

@@ -21,7 +21,7 @@ func Root() *cobra.Command {
 	)
 	cli.Section(root, "Installing and granting",
 		cli.Group("app", "Read what this tenant may install, and has", appList(), appVersions(), appShow()),
-		status(), install(), uninstall(), grant(), revoke(), grants(), check(), tools(), connectAgent(),
+		appStatus(), install(), uninstall(), grant(), revoke(), grants(), check(), tools(), connectAgent(),
 	)
 	cli.Section(root, "Administration",
 		cli.Group("tenant", "Create and list tenants", tenantCreate(), tenantList()),
@@ -29,7 +29,7 @@ func Root() *cobra.Command {
 			memberAdd(), memberSet(), memberList(), memberRemove(), memberRevokeMCP(), memberRestoreMCP()),
 		cli.Group("group", "Manage groups of members", groupAdd(), groupRemove(), groupDelete(), groupList()),
 		cli.Group("key", "Manage API keys and agent keys", keyCreate(), keyList(), keyRevoke()),
-		cli.Group("audit", "Read the tenant's changes and tool calls", auditList(), auditCalls()),
+		cli.Group("audit", "Read the tenant's changes and tool calls", auditList(), auditVerify(), auditCalls()),
 		cli.Group("signing-key", "Manage the key that signs callers' identities for apps", signingKeyRotate()),
 	)
 	return root

@@ -13,7 +13,7 @@ import (
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
-func status() *cobra.Command {
+func appStatus() *cobra.Command {
 	request := &icev1.ListAppStatusesRequest{}
 	var check bool
 	cmd := cli.Verb{

@@ -51,6 +51,17 @@ func devCommand() *cobra.Command {
 	return cmd
 }
 
+// devURLFile tells `ice verify` where the database is, while it runs.
+const devURLFile = "database.url"
+
+func devData(given string) (string, error) {
+	home, err := cli.OpenHome()
+	if given != "" || err != nil {
+		return given, err
+	}
+	return filepath.Join(home.Dir(), "dev"), nil
+}
+
 func (f *devFlags) run(cmd *cobra.Command) (err error) {
 	ctx, stop := untilSignal(cmd.Context())
 	defer stop()
@@ -58,8 +69,8 @@ func (f *devFlags) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.data == "" {
-		f.data = filepath.Join(home.Dir(), "dev")
+	if f.data, err = devData(f.data); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(f.data, 0o700); err != nil {
 		return err
@@ -93,6 +104,11 @@ func (f *devFlags) serve(ctx context.Context, cmd *cobra.Command, home *cli.Home
 	if err := postgres.Migrate(ctx, database.OwnerURL, embedded.RuntimeRole); err != nil {
 		return err
 	}
+	urlFile := filepath.Join(f.data, devURLFile)
+	if err := os.WriteFile(urlFile, []byte(database.OwnerURL), 0o600); err != nil {
+		return err
+	}
+	defer os.Remove(urlFile)
 	config := server.Config{Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), AllowedRanges: egress.Loopback}
 	if err := f.apply(&config); err != nil {
 		return err

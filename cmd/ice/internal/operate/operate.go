@@ -3,7 +3,6 @@ package operate
 
 import (
 	"fmt"
-	"log/slog"
 	"os"
 	"strings"
 
@@ -13,9 +12,9 @@ import (
 	"github.com/ice-develop/ice/internal/cli"
 )
 
-// Commands returns dev, serve, migrate and bootstrap.
+// Commands returns dev, serve, migrate, bootstrap and verify.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{devCommand(), serveCommand(), migrateCommand(), bootstrapCommand()}
+	return []*cobra.Command{devCommand(), serveCommand(), migrateCommand(), bootstrapCommand(), verifyCommand()}
 }
 
 // fromEnvironment lets ICE_SOME_FLAG stand in for each --some-flag that the command has so far,
@@ -49,8 +48,4 @@ func variable(flag string) string {
 
 func printf(cmd *cobra.Command, format string, args ...any) {
 	_, _ = fmt.Fprintf(cmd.OutOrStdout(), format, args...)
-}
-
-func jsonLog(cmd *cobra.Command) *slog.Logger {
-	return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 }

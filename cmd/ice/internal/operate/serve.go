@@ -5,8 +5,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -26,6 +28,8 @@ type serveFlags struct {
 	publicURL, encryptionKey string
 	databaseURL              string
 	tlsCert, tlsKey          string
+	drainDelay               time.Duration
+	logLevel                 slog.Level
 	behindTLSProxy           bool
 }
 
@@ -51,6 +55,8 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.tlsCert, "tls-cert", "", "PEM certificate chain for both listeners")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM key of the certificate")
 	flags.BoolVar(&f.behindTLSProxy, "behind-tls-proxy", false, "allow plaintext off loopback, because a proxy ends TLS")
+	flags.DurationVar(&f.drainDelay, "drain-delay", 5*time.Second, "how long to serve on after SIGTERM, so that load balancers notice")
+	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "debug logs every request; or info, warn, error")
 	fromEnvironment(cmd, "database-url", "public-url", "encryption-key")
 	return cmd
 }
@@ -58,8 +64,14 @@ func serveCommand() *cobra.Command {
 func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 	ctx, stop := untilSignal(cmd.Context())
 	defer stop()
-	config := server.Config{Log: jsonLog(cmd)}
-	if err := f.callFlags.apply(&config); err != nil {
+	config := server.Config{Log: slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: f.logLevel})), DrainDelay: f.drainDelay}
+	slog.SetDefault(config.Log)
+	flushTraces, err := exportTraces(ctx, &config)
+	if err != nil {
+		return err
+	}
+	defer flushTraces()
+	if err := f.apply(&config); err != nil {
 		return err
 	}
 	if config.PublicURL, err = publicURL(f.publicURL); err != nil {

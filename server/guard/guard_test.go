@@ -1,4 +1,4 @@
-package server
+package guard
 
 import (
 	"strings"
@@ -10,9 +10,9 @@ import (
 )
 
 func TestGuardRefusesAnRPCWithoutPermission(t *testing.T) {
-	g := &guard{server: grpc.NewServer()}
+	g := New(grpc.NewServer(), nil, nil)
 	grpc_health_v1.RegisterHealthServer(g, health.NewServer())
-	if g.err == nil || !strings.Contains(g.err.Error(), "Health.Check has no permit option") {
-		t.Errorf("got %v", g.err)
+	if g.Err == nil || !strings.Contains(g.Err.Error(), "Health.Check has no permit option") {
+		t.Errorf("got %v", g.Err)
 	}
 }

@@ -1,0 +1,73 @@
+package icev1
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc"
+)
+
+// OpenAPI describes the API as JSON over HTTP.
+//
+//go:embed ice.swagger.json
+var OpenAPI []byte
+
+// A Client has every RPC.
+type Client struct {
+	AccessServiceClient
+	AuditServiceClient
+	CandidateServiceClient
+	EmergencyServiceClient
+	GrantServiceClient
+	GroupServiceClient
+	InstallationServiceClient
+	KeyServiceClient
+	MemberServiceClient
+	ReviewServiceClient
+	SessionServiceClient
+	SigningServiceClient
+	TenantServiceClient
+	VersionServiceClient
+}
+
+// NewClient returns the clients of all services on one connection.
+func NewClient(conn grpc.ClientConnInterface) Client {
+	return Client{
+		NewAccessServiceClient(conn),
+		NewAuditServiceClient(conn),
+		NewCandidateServiceClient(conn),
+		NewEmergencyServiceClient(conn),
+		NewGrantServiceClient(conn),
+		NewGroupServiceClient(conn),
+		NewInstallationServiceClient(conn),
+		NewKeyServiceClient(conn),
+		NewMemberServiceClient(conn),
+		NewReviewServiceClient(conn),
+		NewSessionServiceClient(conn),
+		NewSigningServiceClient(conn),
+		NewTenantServiceClient(conn),
+		NewVersionServiceClient(conn),
+	}
+}
+
+// RegisterHandlers serves every RPC as JSON, by calling the client.
+func (c Client) RegisterHandlers(ctx context.Context, mux *runtime.ServeMux) error {
+	return errors.Join(
+		RegisterAccessServiceHandlerClient(ctx, mux, c),
+		RegisterAuditServiceHandlerClient(ctx, mux, c),
+		RegisterCandidateServiceHandlerClient(ctx, mux, c),
+		RegisterEmergencyServiceHandlerClient(ctx, mux, c),
+		RegisterGrantServiceHandlerClient(ctx, mux, c),
+		RegisterGroupServiceHandlerClient(ctx, mux, c),
+		RegisterInstallationServiceHandlerClient(ctx, mux, c),
+		RegisterKeyServiceHandlerClient(ctx, mux, c),
+		RegisterMemberServiceHandlerClient(ctx, mux, c),
+		RegisterReviewServiceHandlerClient(ctx, mux, c),
+		RegisterSessionServiceHandlerClient(ctx, mux, c),
+		RegisterSigningServiceHandlerClient(ctx, mux, c),
+		RegisterTenantServiceHandlerClient(ctx, mux, c),
+		RegisterVersionServiceHandlerClient(ctx, mux, c),
+	)
+}

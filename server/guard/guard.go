@@ -1,0 +1,125 @@
+// Package guard stands before every RPC, however it arrives: it authenticates, authorizes, bounds and observes.
+// It wraps the handlers because an interceptor would run only after the request was read, and a stranger
+// could then make the server buffer a large one.
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/otel/propagation"
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"github.com/ice-develop/ice/internal/secret"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/failure"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/telemetry"
+)
+
+// A Guard registers services so that each RPC first checks the permission that its proto declares.
+type Guard struct {
+	server    grpc.ServiceRegistrar
+	replica   *access.Replica
+	telemetry *telemetry.Telemetry
+	methods   map[string]*method
+	logins    *logins
+	// room is the memory for large requests, in bytes.
+	room *semaphore.Weighted
+	// Err collects the RPCs that cannot be guarded. The server must not start with any.
+	Err error
+}
+
+type method struct {
+	name    string
+	permits []icev1.Permission
+	kind    icev1.KeyKind
+	service any
+	handler grpc.MethodHandler
+}
+
+// New returns a guard for the services of a gRPC server.
+func New(server grpc.ServiceRegistrar, replica *access.Replica, t *telemetry.Telemetry) *Guard {
+	return &Guard{server: server, replica: replica, telemetry: t, methods: map[string]*method{}, logins: newLogins(), room: semaphore.NewWeighted(roomBytes)}
+}
+
+// RegisterService implements grpc.ServiceRegistrar.
+func (g *Guard) RegisterService(service *grpc.ServiceDesc, implementation any) {
+	guarded := *service
+	guarded.Methods, guarded.Streams = nil, nil
+	for _, stream := range service.Streams {
+		g.Err = errors.Join(g.Err, fmt.Errorf("%s streams, and would have to authorize each message", stream.StreamName))
+	}
+	for _, desc := range service.Methods {
+		m := &method{
+			name: "/" + service.ServiceName + "/" + desc.MethodName, permits: permitsOf(service.ServiceName + "." + desc.MethodName),
+			kind: icev1.KeyKind_KEY_KIND_SESSION, service: implementation, handler: desc.Handler,
+		}
+		if len(m.permits) == 0 {
+			g.Err = errors.Join(g.Err, fmt.Errorf("%s has no permit option", m.name))
+			continue
+		}
+		if slices.Contains(m.permits, icev1.Permission_PERMISSION_API_KEY) {
+			m.kind = icev1.KeyKind_KEY_KIND_API
+		}
+		g.methods[m.name] = m
+		guarded.Methods = append(guarded.Methods, grpc.MethodDesc{MethodName: desc.MethodName, Handler: g.fromWire(m)})
+	}
+	g.server.RegisterService(&guarded, implementation)
+}
+
+func permitsOf(method string) []icev1.Permission {
+	descriptor, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(method))
+	if err != nil {
+		return nil
+	}
+	return proto.GetExtension(descriptor.Options(), icev1.E_Permit).([]icev1.Permission)
+}
+
+// serve runs one RPC. It calls decode only for a caller who may make it.
+func (g *Guard) serve(ctx context.Context, m *method, decode func(any) error) (resp any, err error) {
+	ctx, request := g.telemetry.Begin(ctx, m.name, func() propagation.TextMapCarrier {
+		return propagation.MapCarrier{"traceparent": header(ctx, "traceparent"), "tracestate": header(ctx, "tracestate")}
+	})
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		if err != nil {
+			resp, err = nil, failure.Explain(ctx, request, err)
+		}
+		request.End(ctx, status.Code(err).String())
+	}()
+	caller, err := g.authenticate(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	request.Tenant = caller.Tenant.Key
+	return m.handler(m.service, identity.WithCaller(ctx, caller), decode, nil)
+}
+
+func (g *Guard) authenticate(ctx context.Context, m *method) (*identity.Caller, error) {
+	token := secret.FromHeader(header(ctx, "authorization"))
+	try := func() (*identity.Caller, error) {
+		return identity.Authenticate(ctx, g.replica, token, m.kind, m.permits)
+	}
+	if m.kind == icev1.KeyKind_KEY_KIND_API {
+		return g.logins.limit(ctx, token, try)
+	}
+	return try()
+}
+
+func header(ctx context.Context, name string) string {
+	return strings.Join(metadata.ValueFromIncomingContext(ctx, name), ",")
+}
