@@ -38,7 +38,7 @@ func compile(document any, m *meter) ([]*jsonschema.Schema, []*exactjson.Error) 
 		return nil, describe(err, "")
 	}
 	root, err := compiler.Compile(base)
-	if _, invalid := errors.AsType[*jsonschema.SchemaValidationError](err); invalid {
+	if _, invalid := errors.AsType[*jsonschema.SchemaValidationError](err); invalid || err != nil && survey.parts > maxRecompiledParts {
 		return nil, describe(err, "")
 	}
 	tries := min(maxFailedReferences, 1+maxRecompiledParts/max(survey.parts, 1))

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/ice-develop/ice/internal/exactjson"
+	"github.com/ice-develop/ice/internal/names"
 )
 
 // One message may quote a whole enum or value.
@@ -28,6 +30,10 @@ func violations(err error, within string) []*exactjson.Error {
 	byPlace := map[string]*exactjson.Error{}
 	written := 0
 	word := func(e *jsonschema.ValidationError) string {
+		if format, ok := e.ErrorKind.(*kind.Format); ok {
+			// A long pattern would push the reason out of the message.
+			format.Got = names.Cut(fmt.Sprint(format.Got), 80)
+		}
 		text := e.ErrorKind.LocalizedString(printer)
 		written += len(text)
 		return text
