@@ -4,5 +4,5 @@ set -eu
 cd "$(dirname "$0")/.."
 
 grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9]*' . | while IFS=': ' read -r file _ target; do
-	go test -run '^$' -fuzz "^$target\$" -fuzztime "$1" -fuzzminimizetime 5s "$(dirname "$file")" </dev/null
+	go test -run '^$' -fuzz "^$target\$" -fuzztime "$1" -fuzzminimizetime 100x "$(dirname "$file")" </dev/null
 done
