@@ -1,4 +1,4 @@
-.PHONY: build dev test test-interop demo bench fuzz generate api-baseline lint postgres
+.PHONY: build dev test test-faults test-interop demo bench fuzz generate api-baseline lint postgres
 
 build:
 	go build -o bin/ ./cmd/...
@@ -8,6 +8,10 @@ dev: postgres build
 
 test: postgres
 	go test $(TESTFLAGS) ./...
+
+# test runs these in a short form. Other operations and faults: make test-faults TESTFLAGS=-seed=2
+test-faults: postgres
+	go test ./internal/faults -count=1 -v -timeout=30m -full $(TESTFLAGS)
 
 # test-interop needs Node 24, and installs its npm packages outside the checkout.
 INTEROP_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ice-interop

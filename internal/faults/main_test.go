@@ -1,0 +1,77 @@
+package faults
+
+import (
+	"flag"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/ice-develop/ice/internal/devtest"
+)
+
+var (
+	full = flag.Bool("full", false, "run the full form, which takes minutes")
+	seed = flag.Uint64("seed", 1, "seed of the operations and faults")
+)
+
+// patience bounds every wait. Only a hang reaches it.
+const patience = time.Minute
+
+func TestMain(m *testing.M) {
+	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = 64
+	devtest.Main(m)
+}
+
+func sized(short, long int) int {
+	if *full {
+		return long
+	}
+	return short
+}
+
+func dice(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// await polls, because other processes give the test no signal.
+func await(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// awaitMore waits for a count to rise by n.
+func awaitMore(t *testing.T, what string, count *atomic.Int64, n int64) {
+	t.Helper()
+	goal := count.Load() + n
+	await(t, what, func() bool { return count.Load() >= goal })
+}
+
+// repeat has each worker run step again and again, until stop is called or the test ends.
+func repeat(t *testing.T, workers int, step func(*rand.Rand)) (stop func()) {
+	var stopped atomic.Bool
+	var running sync.WaitGroup
+	for worker := range workers {
+		running.Go(func() {
+			for random := dice(worker + 1); !stopped.Load() && t.Context().Err() == nil; {
+				step(random)
+			}
+		})
+	}
+	t.Cleanup(running.Wait)
+	return func() {
+		stopped.Store(true)
+		running.Wait()
+	}
+}
