@@ -39,6 +39,23 @@ CREATE TABLE revisions (
     head   text NOT NULL DEFAULT ''
 ) WITH (fillfactor = 50);
 
+-- Begins a change. If a head is assumed and the tenant is not at it, this fails as a serialization failure.
+-- +goose StatementBegin
+CREATE FUNCTION lock_revision(changing text, assumed text, OUT number bigint, OUT head text) LANGUAGE plpgsql AS $$
+DECLARE
+    setting text;
+BEGIN
+    setting := set_config('ice.tenant', changing, true);
+    SELECT r.number, r.head INTO number, head FROM revisions r WHERE r.tenant = changing FOR NO KEY UPDATE;
+    IF assumed IS NOT NULL AND head IS DISTINCT FROM assumed THEN
+        RAISE serialization_failure;
+    END IF;
+    setting := set_config('ice.revision', (number + 1)::text, true);
+    -- This frees the lock if the replica stalls while it holds it.
+    setting := set_config('idle_in_transaction_session_timeout', '10s', true);
+END $$;
+-- +goose StatementEnd
+
 CREATE TABLE audit_events (
     tenant        word NOT NULL,
     number        bigint NOT NULL,
@@ -151,7 +168,7 @@ CREATE TABLE candidates (
     FOREIGN KEY (app, owner, kind) REFERENCES apps (app, owner, kind)
 );
 CREATE UNIQUE INDEX candidates_by_release ON candidates (app, mode, release) WHERE release <> '';
-CREATE INDEX candidates_by_time ON candidates (mode, synced_at, id);
+CREATE INDEX candidates_by_time ON candidates (mode, synced_at, id) INCLUDE (owner);
 CREATE INDEX candidates_by_owner ON candidates (owner, mode, synced_at, id);
 CREATE INDEX candidates_by_app ON candidates (app, mode, synced_at, id);
 

@@ -145,7 +145,11 @@ func TestEveryRPCByEveryDuty(t *testing.T) {
 		allowed := strings.Fields(rules[string(method.Name())].who)
 		try := func(who string, c *Client, refused refusal.Kind) {
 			_, err := s.call(t, c, method)
-			stopped := refusal.NotPermitted.Is(err) || refusal.BadCredential.Is(err) || refusal.Internal.Is(err)
+			if method.Name() == "Login" && refusal.RateLimited.Is(err) {
+				// So many wrong keys come from one address here.
+				refused = refusal.RateLimited
+			}
+			stopped := refusal.RateLimited.Is(err) || refusal.NotPermitted.Is(err) || refusal.BadCredential.Is(err) || refusal.Internal.Is(err)
 			if may := slices.Contains(allowed, who); may && stopped || !may && !refused.Is(err) {
 				t.Errorf("%s by %s: allowed is %v, but got %v", method.Name(), who, may, err)
 			}

@@ -64,7 +64,8 @@ func TestWhoMayDiffWhat(t *testing.T) {
 	Refused(buyer.Diff(ctx, &icev1.DiffRequest{From: shop + "@1", To: second.CandidateId}))(t, refusal.NotFound)
 	Refused(buyer.GetCandidate(ctx, &icev1.GetCandidateRequest{Id: shop}))(t, refusal.NotFound)
 	Refused(installer.Diff(ctx, &icev1.DiffRequest{To: first.CandidateId}))(t, refusal.NotPermitted)
-	expect(t, "the buyer's newest", Must(buyer.Diff(ctx, &icev1.DiffRequest{To: shop + "@1"}))(t).From, shop+"@1")
+	alone := Must(buyer.Diff(ctx, &icev1.DiffRequest{To: shop + "@1"}))(t)
+	expect(t, "the buyer knows no other version", alone.From+" → "+alone.To, " → "+shop+"@1")
 }
 
 func TestHighFindingsNeedAnAuditedAcceptance(t *testing.T) {

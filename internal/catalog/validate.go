@@ -2,7 +2,10 @@ package catalog
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
@@ -12,6 +15,9 @@ import (
 const (
 	maxFaults    = 1000
 	maxFaultText = 400
+	// Once this much time has gone into tools that are refused, only small ones are still compiled.
+	cheapToolSize = 4 << 10
+	patience      = 400 * time.Millisecond
 )
 
 // Validate applies the whole contract. Its error is a BAD_CATALOG refusal with every fault.
@@ -25,7 +31,22 @@ func build(curated []*icev1.CuratedTool, thorough bool) (*Catalog, error) {
 		return nil, refuse([]*icev1.CatalogFault{{Message: problem}}, 1)
 	}
 	entries := make([]entry, len(curated))
-	InParallel(len(entries), func(i int) { entries[i].read(curated[i], i, thorough) })
+	var wasted atomic.Int64
+	var skipped atomic.Bool
+	InParallel(len(entries), func(i int) {
+		started, compile := time.Now(), thorough
+		if compile && len(curated[i].GetDefinition()) > cheapToolSize && wasted.Load() > int64(patience) {
+			compile = false
+			skipped.Store(true)
+		}
+		if entries[i].read(curated[i], i, compile); entries[i].faults != nil {
+			wasted.Add(int64(time.Since(started)))
+		}
+	})
+	if skipped.Load() {
+		first := &entries[slices.IndexFunc(entries, func(e entry) bool { return e.faults != nil })]
+		first.fault("", "faults like these are slow to find, so other tools may have more")
+	}
 
 	var faults []*icev1.CatalogFault
 	total, tools, portableNames := 0, make([]Tool, len(entries)), make(map[string]string, len(entries))

@@ -22,7 +22,7 @@ func (s *Snapshot) apply(d *postgres.Delta, readAt uint64) *Snapshot {
 		next.installations[mode], next.versions[mode] = fork(s.installations[mode]), fork(s.versions[mode])
 		next.suspensions[mode] = fork(s.suspensions[mode])
 	}
-	next.purges = fork(s.purges)
+	next.purges, next.published = fork(s.purges), fork(s.published)
 
 	next.applyGroups(d.Groups)
 	next.applyMembers(d.Members)
@@ -148,6 +148,9 @@ func (s *Snapshot) applyVersions(rows []*postgres.Version) {
 				versions = append(versions, nil)
 			}
 			versions[row.Number-1] = row
+			if !row.Withdrawn || get(&s.published, row.CandidateID) == row.Number {
+				put(&s.published, row.CandidateID, row.Number, row.Withdrawn)
+			}
 		}
 		s.versions[l.mode].Set(l.app, versions)
 	}

@@ -30,7 +30,8 @@ type Replica struct {
 	snapshots *otter.Cache[string, *Snapshot]
 	loads     singleflight.Group
 	// tools is by candidate ID, which fixes the content.
-	tools *otter.Cache[string, Tools]
+	tools      *otter.Cache[string, Tools]
+	candidates *otter.Cache[string, *icev1.Candidate]
 	// ticks orders this process's reads and requests, without a clock.
 	ticks atomic.Uint64
 
@@ -41,7 +42,7 @@ type Replica struct {
 // NewReplica starts empty, and loads each tenant at its first request. Now tells what has expired.
 func NewReplica(db *postgres.DB, now func() time.Time) *Replica {
 	ctx, stop := context.WithCancel(context.Background())
-	r := &Replica{db: db, now: now, barrier: newBarrier(db.Revisions), stop: stop}
+	r := &Replica{db: db, now: now, barrier: newBarrier(db.Revisions), candidates: newCandidateCache(), stop: stop}
 	r.snapshots = otter.Must(&otter.Options[string, *Snapshot]{
 		MaximumWeight: maxSnapshotRows,
 		// No tenant is too large to stay, or each of its requests would load it.
@@ -61,6 +62,7 @@ func (r *Replica) Close() {
 	r.stop()
 	r.running.Wait()
 	r.snapshots.StopAllGoroutines()
+	r.candidates.StopAllGoroutines()
 }
 
 // Tenants counts the snapshots in memory.
@@ -132,6 +134,7 @@ func (r *Replica) catchUp(ctx context.Context, scope *postgres.Scope, base *Snap
 		return nil, err
 	}
 	if !delta.Continues {
+		r.candidates.InvalidateAll()
 		return r.catchUp(ctx, scope, &Snapshot{Key: base.Key})
 	}
 	return r.keep(base.apply(delta, readAt)), nil

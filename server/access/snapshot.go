@@ -29,6 +29,8 @@ type Snapshot struct {
 	installations [modes]btree.Map[string, *Installation]
 	// versions are in the snapshot of tenant ice only: by app, then by number from 1.
 	versions [modes]btree.Map[string, []*postgres.Version]
+	// published has the numbers of those that are not withdrawn, by candidate.
+	published btree.Map[string, int32]
 	// So are suspensions, by app and then by tool; purges, by owner and digest; and signing keys, by their start.
 	suspensions [modes]btree.Map[string, map[string]*postgres.Suspension]
 	purges      btree.Map[string, *postgres.Purge]

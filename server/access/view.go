@@ -22,41 +22,6 @@ type View struct {
 	platform *Snapshot
 }
 
-// An Edit queues a change's writes and returns its audit event, or nil if there is nothing to change.
-// The view that it gets is current, and stays so until the change ends.
-type Edit func(*View, *postgres.Change) (*icev1.AuditEvent, error)
-
-// Change runs an edit under the tenant's revision lock, commits it with its event, and returns the view after it.
-func (v *View) Change(ctx context.Context, edit Edit) (*View, error) {
-	r := v.replica
-	change, err := r.db.Begin(ctx, v.Tenant.Key)
-	if err != nil {
-		return nil, err
-	}
-	defer change.Close(ctx)
-
-	locked := r.cached(v.Tenant.Key)
-	if locked.revision != change.Revision {
-		if locked, err = r.catchUp(ctx, change.Scope, locked); err != nil {
-			return nil, err
-		}
-	}
-	event, err := edit(v.at(locked, change.Scope), change)
-	if err != nil {
-		return nil, err
-	}
-	if event == nil {
-		return v.at(locked, v.DB), change.Confirm(ctx)
-	}
-	change.Record(event)
-	readAt := r.ticks.Add(1)
-	delta, err := change.Commit(ctx, locked.revision)
-	if err != nil {
-		return nil, err
-	}
-	return v.at(r.keep(locked.apply(delta, readAt)), v.DB), nil
-}
-
 func (v *View) at(s *Snapshot, scope *postgres.Scope) *View {
 	next := &View{Tenant: s, DB: scope, Now: v.replica.instant(), replica: v.replica, platform: v.platform}
 	if s.Key == icev1.PlatformTenant {
@@ -93,6 +58,9 @@ func (v *View) Version(mode icev1.Mode, app string, number int32) *postgres.Vers
 	}
 	return versions[number-1]
 }
+
+// Published returns the number of the version that publishes a candidate and is not withdrawn, or 0.
+func (v *View) Published(candidateID string) int32 { return get(&v.platform.published, candidateID) }
 
 // Newest finds the newest version that the tenant may see and that fits, or returns nil.
 func (v *View) Newest(mode icev1.Mode, app string, fits func(*postgres.Version) bool) *postgres.Version {

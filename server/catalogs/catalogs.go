@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	maxCachedBytes = 128 << 20
+	maxCachedBytes = 72 << 20
 	loadTimeout    = 30 * time.Second
 )
 

@@ -86,11 +86,15 @@ func (t *toolCall) admit(ctx context.Context) (*upstream.Call, verdict) {
 			Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %.200q", t.req.Params.Name),
 		}}
 	}
-	m, err := t.menu(ctx, c, app)
+	manifest, err := c.Manifest(ctx, app.Version.CandidateID)
 	if err != nil {
 		return nil, t.failed(ctx, err)
 	}
-	return t.prepare(m.manifest.Url, m.tools[tool].input())
+	in, err := t.input(ctx, manifest, tool)
+	if err != nil {
+		return nil, t.failed(ctx, err)
+	}
+	return t.prepare(manifest.Url, in)
 }
 
 // prepare checks the arguments against the pinned schema. The very bytes that passed are the ones forwarded.

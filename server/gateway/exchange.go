@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/ice-develop/ice/internal/exactjson"
@@ -39,6 +40,7 @@ type exchange struct {
 	observed *telemetry.Request
 	outcome  string
 	answered atomic.Bool
+	result   atomic.Pointer[jsontext.Value]
 	// status, if set, is the HTTP status of an error for which the SDK knows none.
 	status atomic.Int32
 }
@@ -116,27 +118,6 @@ func (x *exchange) readMessage() (body []byte, status int, err error) {
 		return nil, http.StatusBadRequest, errors.New("the body must be one JSON-RPC message; batches are not accepted")
 	}
 	return body, 0, nil
-}
-
-// Write keeps a client that stops reading from holding its call's place.
-func (x *exchange) Write(p []byte) (int, error) {
-	_ = http.NewResponseController(x.ResponseWriter).SetWriteDeadline(time.Now().Add(transferTimeout))
-	if status := x.status.Swap(0); status != 0 {
-		// Such an error is plain JSON, where the SDK writes an event.
-		_, message, _ := bytes.Cut(p, []byte("data: "))
-		x.Header().Set("Content-Type", "application/json")
-		x.WriteHeader(int(status))
-		_, err := x.ResponseWriter.Write(message)
-		return len(p), err
-	}
-	return x.ResponseWriter.Write(p)
-}
-
-// Flush lets the answer leave in one packet with the end of the response.
-func (x *exchange) Flush() {
-	if !x.answered.Load() {
-		_ = http.NewResponseController(x.ResponseWriter).Flush()
-	}
 }
 
 // stateless reports whether the client is on the 2026 revision. The SDK has checked the header against the body.

@@ -72,7 +72,7 @@ func (t *toolCall) judge(ctx context.Context, text jsontext.Value) verdict {
 	result, _ := exactjson.Split(text)
 	switch kind, content := result.Text("resultType"), result.Get("content"); {
 	case kind == "input_required":
-		return t.needsInput(nil, &rawResult{text: text})
+		return t.needsInput(nil, t.x.raw(text))
 	case kind != "" && kind != "complete", content.Kind() != '[' && (content != nil || result.Get("structuredContent") == nil):
 		return t.failed(ctx, errors.New("the app's answer is no tool result"))
 	case kind == "" && t.x.stateless():
@@ -80,7 +80,7 @@ func (t *toolCall) judge(ctx context.Context, text jsontext.Value) verdict {
 	case !t.x.stateless() && result.Get("structuredContent") != nil && result.Get("structuredContent").Kind() != '{':
 		text = asText(result)
 	}
-	v := verdict{outcome: icev1.CallOutcome_CALL_OUTCOME_OK, result: &rawResult{text: text}}
+	v := verdict{outcome: icev1.CallOutcome_CALL_OUTCOME_OK, result: t.x.raw(text)}
 	if result.Get("isError").Kind() == 't' {
 		v.outcome = icev1.CallOutcome_CALL_OUTCOME_TOOL_ERROR
 	}

@@ -47,6 +47,7 @@ type Gateway struct {
 	send mcp.MethodHandler
 
 	menus    *otter.Cache[string, *menu]
+	inputs   *otter.Cache[inputKey, *input]
 	portable *otter.Cache[portableKey, map[string]string]
 	limiter  *limiter
 
@@ -57,7 +58,7 @@ type Gateway struct {
 
 // New returns a gateway with empty caches.
 func New(config Config) *Gateway {
-	g := &Gateway{Config: config, menus: newMenus(), portable: newPortableNames(), limiter: newLimiter(config.Limits)}
+	g := &Gateway{Config: config, menus: newMenus(), inputs: newInputs(), portable: newPortableNames(), limiter: newLimiter(config.Limits)}
 	g.listening, g.StopListening = context.WithCancel(context.Background())
 
 	server := mcp.NewServer(&mcp.Implementation{Name: "ice", Version: "1"}, &mcp.ServerOptions{

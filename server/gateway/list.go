@@ -11,6 +11,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/access"
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/storage/postgres"
@@ -85,7 +86,11 @@ func (g *Gateway) list(ctx context.Context, x *exchange, params *mcp.ListToolsPa
 			return false
 		}
 		if m == nil || app.Name != after.app {
-			if m, menuErr = g.menu(ctx, x.caller, app); menuErr != nil {
+			var manifest *icev1.Manifest
+			if manifest, menuErr = x.caller.Manifest(ctx, app.Version.CandidateID); menuErr == nil {
+				m, menuErr = g.menu(ctx, manifest)
+			}
+			if menuErr != nil {
 				return false
 			}
 		}
@@ -99,7 +104,7 @@ func (g *Gateway) list(ctx context.Context, x *exchange, params *mcp.ListToolsPa
 	if err := cmp.Or(err, menuErr); err != nil {
 		return nil, x.fail(ctx, err)
 	}
-	return &rawResult{text: writePage(page, size, next, stateless)}, nil
+	return x.raw(writePage(page, size, next, stateless)), nil
 }
 
 // writePage needs no escaping, as names and cursors have no special characters.

@@ -18,13 +18,16 @@ func Bootstrap(ctx context.Context, db *postgres.DB, tenant, adminName string) (
 	}
 	now := time.Now().Truncate(time.Microsecond)
 	change, err := db.Begin(ctx, tenant)
-	if errors.Is(err, postgres.ErrNoTenant) {
-		change, err = db.BeginTenant(ctx, tenant, now)
-	}
 	if err != nil {
 		return "", err
 	}
 	defer change.Close(ctx)
+	if err = change.Lock(ctx); errors.Is(err, postgres.ErrNoTenant) {
+		err = change.Found(ctx, now)
+	}
+	if err != nil {
+		return "", err
+	}
 
 	admin, err := change.MemberNamed(ctx, names.Fold(adminName))
 	if err != nil {

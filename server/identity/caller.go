@@ -102,11 +102,11 @@ func badCredential(wanted icev1.KeyKind) error {
 	}
 }
 
-// An Edit is an access.Edit whose caller was checked again under the revision lock.
+// An Edit is an access.Edit whose caller was checked again in the same view.
 type Edit func(*Caller, *postgres.Change) (*icev1.AuditEvent, error)
 
-// Change is the one way in which an RPC writes. It takes the tenant's revision lock, checks the caller
-// again, runs the edit, and commits with the edit's event. Afterwards c sees what the change left.
+// Change is the one way in which an RPC writes. It checks the caller again, runs the edit, and commits with the edit's
+// event under the tenant's revision lock, provided that nothing has changed since that check. Afterwards c sees what the change left.
 func (c *Caller) Change(ctx context.Context, edit Edit) error {
 	after, err := c.View.Change(ctx, func(view *access.View, change *postgres.Change) (*icev1.AuditEvent, error) {
 		locked, err := c.claim.check(view)
@@ -141,7 +141,7 @@ func NewEvent(now time.Time, action, target string, details ...string) *icev1.Au
 
 // PageOf reads a list request's page, bound to the caller's tenant and mode.
 func PageOf[P any](c *Caller, request paging.Request) (*paging.Page[P], error) {
-	return paging.Of[P](request, c.Tenant.Key+" "+c.Mode.String())
+	return paging.Of[P](request, c.Tenant.Key+" "+icev1.Word(c.Mode))
 }
 
 type callerKey struct{}

@@ -4,7 +4,6 @@ package registry
 import (
 	"context"
 	"crypto/sha256"
-	"regexp"
 	"strings"
 
 	"github.com/ice-develop/ice/internal/names"
@@ -17,8 +16,6 @@ import (
 )
 
 const idScheme = "sha256:"
-
-var idPrefix = regexp.MustCompile(`^[0-9a-f]{4,64}$`)
 
 // Candidates serves CandidateService.
 type Candidates struct {
@@ -40,9 +37,12 @@ func (Candidates) ListCandidates(ctx context.Context, req *icev1.ListCandidatesR
 	if err != nil {
 		return nil, err
 	}
-	found, err := c.DB.ListCandidates(ctx, c.Mode, req.App, page.After, page.Limit)
+	ids, err := c.DB.ListCandidates(ctx, c.Mode, req.App, page.After, page.Limit)
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.Candidates(ctx, c.Mode, ids...)
 	resp := &icev1.ListCandidatesResponse{}
-	markPurged(c, found...)
 	resp.Candidates, resp.NextPageToken = paging.Cut(page, found, func(i int) postgres.Moment {
 		return postgres.Moment{At: found[i].SyncTime.AsTime(), ID: found[i].Id}
 	})
@@ -69,10 +69,17 @@ func findCandidate(ctx context.Context, c *identity.Caller, id string) (*icev1.C
 		id = version.CandidateID
 	}
 	digits := strings.TrimPrefix(strings.ToLower(id), idScheme)
-	if !idPrefix.MatchString(digits) {
+	if len(digits) < 4 || len(digits) > 2*sha256.Size || strings.Trim(digits, "0123456789abcdef") != "" {
 		return nil, refusal.BadRequest.Errorf("%.80q is not a candidate ID: give at least 4 of its hex digits, from `ice candidate list`", id)
 	}
-	found, err := c.DB.CandidatesByPrefix(ctx, c.Mode, idScheme+digits)
+	ids := []string{idScheme + digits}
+	if len(digits) < 2*sha256.Size {
+		var err error
+		if ids, err = c.DB.CandidatesByPrefix(ctx, c.Mode, ids[0]); err != nil {
+			return nil, err
+		}
+	}
+	found, err := c.Candidates(ctx, c.Mode, ids...)
 	switch {
 	case err != nil:
 		return nil, err
@@ -82,7 +89,6 @@ func findCandidate(ctx context.Context, c *identity.Caller, id string) (*icev1.C
 	case len(found) > 1:
 		return nil, refusal.BadRequest.Errorf("several candidates start with %s: give more of the ID", id)
 	}
-	markPurged(c, found...)
 	return found[0], nil
 }
 

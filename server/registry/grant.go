@@ -44,8 +44,8 @@ func (Grants) Grant(ctx context.Context, req *icev1.GrantRequest) (*icev1.GrantR
 			return nil, err
 		}
 		resp.Grant, resp.InstalledVersion, resp.ExpireTime = change.Revision.Number+1, installation.Version, identity.ExpireTime(expiry)
+		resp.Tools, resp.AboveRole = tools.Names(), nil
 		for _, tool := range tools {
-			resp.Tools = append(resp.Tools, tool.Name)
 			if role != icev1.Role_ROLE_UNSPECIFIED && role < tool.Role {
 				resp.AboveRole = append(resp.AboveRole, tool.Name)
 			}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -41,6 +43,10 @@ func (Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.
 			return nil, err
 		}
 		version, resp.Created = next, current == nil
+		resp.Version = &icev1.Version{
+			Number: next.Number, CandidateId: candidate.Id, Manifest: candidate.Manifest, ToolCount: candidate.ToolCount, Notes: req.Notes,
+			PublishTime: timestamppb.New(c.Now), Audience: postgres.DescribeAudience(next.Audience),
+		}
 		resp.Widened = current != nil && !slices.Equal(current.Audience, next.Audience)
 		if req.DryRun || current != nil && req.Notes == "" && !resp.Widened {
 			return nil, nil
@@ -57,14 +63,10 @@ func (Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.
 		return nil, err
 	}
 	if req.DryRun {
-		resp.Version = &icev1.Version{
-			Number: version.Number, CandidateId: candidate.Id, Manifest: candidate.Manifest, ToolCount: candidate.ToolCount, Notes: req.Notes,
-			Audience: postgres.DescribeAudience(version.Audience),
-		}
 		resp.Impacts, err = upgradeImpacts(ctx, c, version)
-		return resp, err
+	} else if !resp.Created {
+		resp.Version, err = describeVersion(ctx, c, version.App, version.Number)
 	}
-	resp.Version, err = describeVersion(ctx, c, version.App, version.Number)
 	return resp, err
 }
 
@@ -136,7 +138,7 @@ func nextVersion(c *identity.Caller, candidate *icev1.Candidate, audience []stri
 	if newest := c.Newest(c.Mode, app, func(*postgres.Version) bool { return true }); newest != nil {
 		next.Number = newest.Number + 1
 	}
-	current = c.Newest(c.Mode, app, func(v *postgres.Version) bool { return v.CandidateID == candidate.Id && !v.Withdrawn })
+	current = c.Version(c.Mode, app, c.Published(candidate.Id))
 	if current != nil {
 		next.Number, audience = current.Number, append(audience, current.Audience...)
 	}

@@ -46,31 +46,26 @@ func (s Emergency) PurgeCandidate(ctx context.Context, req *icev1.PurgeCandidate
 		return resp, err
 	}
 	s.Forget(c.View)
-	markPurged(c, resp.Candidates...)
 	return resp, s.Catalogs.Delete(context.WithoutCancel(ctx), m)
 }
 
 // sharingCatalog looks past the session's mode, since the blob is the same in all.
 func sharingCatalog(ctx context.Context, c *identity.Caller, owner, digest string) (all []*icev1.Candidate, err error) {
 	for _, env := range icev1.Values[icev1.Env]() {
-		found, err := c.DB.CandidatesWithCatalog(ctx, env.Mode(), owner, digest)
-		if len(found) > 0 {
+		ids, err := c.DB.CandidatesWithCatalog(ctx, env.Mode(), owner, digest)
+		if len(ids) > 0 {
 			err = c.Covers([]icev1.Env{env})
 		}
+		if err != nil {
+			return nil, err
+		}
+		found, err := c.Candidates(ctx, env.Mode(), ids...)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, found...)
 	}
 	return all, nil
-}
-
-func markPurged(c *identity.Caller, candidates ...*icev1.Candidate) {
-	for _, candidate := range candidates {
-		if purge := c.Purge(candidate.Manifest); purge != nil {
-			candidate.PurgeReason = purge.Reason
-		}
-	}
 }
 
 func refusePurged(view *access.View, m *icev1.Manifest) error {

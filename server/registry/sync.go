@@ -95,6 +95,9 @@ func (s Candidates) store(ctx context.Context, c *identity.Caller, sub *submissi
 		return &icev1.SyncResponse{Candidate: same}, err
 	}
 	candidate, err := sub.commit(ctx, c)
+	if err == nil {
+		c.Remember(candidate)
+	}
 	return &icev1.SyncResponse{Candidate: candidate, Created: true}, err
 }
 
@@ -124,8 +127,10 @@ func (sub *submission) precedent(ctx context.Context, c *identity.Caller) (*icev
 	case found.ReleasedAs != "" && found.ReleasedAs != sub.id:
 		return nil, refusal.ReleaseTaken.Errorf("release %s of %s names other content (%s), and always will: choose a new --release",
 			m.Release, m.App, found.ReleasedAs)
+	case found.Exists:
+		return findCandidate(ctx, c, sub.id)
 	}
-	return found.Same, nil
+	return nil, nil
 }
 
 func (sub *submission) commit(ctx context.Context, c *identity.Caller) (*icev1.Candidate, error) {

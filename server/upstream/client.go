@@ -83,7 +83,7 @@ func (c *Client) Close() {
 // Call returns the tool's result. It sends the call a second time only if the app turned it away at the door,
 // and then confirmed that it no longer knows the session or the revision.
 func (c *Client) Call(ctx context.Context, call *Call) (jsontext.Value, error) {
-	known, cached := c.links.GetIfPresent(call.Party)
+	known, cached := c.find(call.Party)
 	var refusal error
 	if cached {
 		result, err := c.over(known, call).callTool(ctx)
@@ -102,10 +102,30 @@ func (c *Client) Call(ctx context.Context, call *Call) (jsontext.Value, error) {
 	return c.over(opened, call).callTool(ctx)
 }
 
+// anyone stands for all callers of an app. They share a link only if it has no session.
+func (p Party) anyone() Party { return Party{URL: p.URL, App: p.App, Mode: p.Mode} }
+
+func (c *Client) find(p Party) (link, bool) {
+	if shared, ok := c.links.GetIfPresent(p.anyone()); ok {
+		return shared, true
+	}
+	return c.links.GetIfPresent(p)
+}
+
+func (c *Client) keep(p Party, l link) {
+	c.links.Invalidate(p)
+	if l.session == "" {
+		c.links.Set(p.anyone(), l)
+	} else {
+		c.links.Invalidate(p.anyone())
+		c.links.Set(p, l)
+	}
+}
+
 // replace opens one link in place of the old, however many calls need it at once.
 func (c *Client) replace(ctx context.Context, old link, call *Call) (link, error) {
 	opened := c.opening.DoChan(fmt.Sprint(call.Party), func() (any, error) {
-		if current, ok := c.links.GetIfPresent(call.Party); ok && current != old {
+		if current, ok := c.find(call.Party); ok && current != old {
 			return current, nil
 		}
 		// Others may wait for this handshake, so it outlives the call that began it.
@@ -113,7 +133,7 @@ func (c *Client) replace(ctx context.Context, old link, call *Call) (link, error
 		defer cancel()
 		next, err := c.over(link{}, &Call{Party: call.Party, Token: call.Token}).open(ctx)
 		if err == nil {
-			c.links.Set(call.Party, next)
+			c.keep(call.Party, next)
 		}
 		return next, err
 	})

@@ -58,13 +58,19 @@ func (r *run) fault(format string, args ...any) {
 
 func (r *run) candidates(ctx context.Context, mode icev1.Mode) error {
 	for after := (postgres.Moment{}); ; {
-		page, err := r.db.As(icev1.PlatformTenant).ListCandidates(ctx, mode, "", after, pageSize)
-		if err != nil || len(page) == 0 {
+		scope := r.db.As(icev1.PlatformTenant)
+		ids, err := scope.ListCandidates(ctx, mode, "", after, pageSize)
+		if err != nil || len(ids) == 0 {
 			return err
+		}
+		page, err := scope.Candidates(ctx, ids)
+		if err != nil || len(page) != len(ids) {
+			return cmp.Or(err, errors.New("candidates vanished meanwhile, as in a restore: verify again"))
 		}
 		var group errgroup.Group
 		group.SetLimit(readers)
-		for _, c := range page {
+		for _, id := range ids {
+			c := page[id]
 			group.Go(func() error {
 				problem, err := r.candidate(ctx, c)
 				if problem != "" {

@@ -1,6 +1,7 @@
 package blob
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 	"time"
 )
 
@@ -22,6 +24,8 @@ const (
 // Dir is a Store in a local directory that only its owner can read.
 type Dir struct {
 	root *os.Root
+	// durable holds the directories whose own entries this process has synced.
+	durable sync.Map
 }
 
 // OpenDir creates the directory if it is missing, and removes what crashed writers left in it.
@@ -45,7 +49,8 @@ func (d *Dir) Put(ctx context.Context, key string, data []byte) error {
 	if err := errors.Join(ctx.Err(), checkPut(key, data)); err != nil {
 		return err
 	}
-	if err := d.root.MkdirAll(path.Dir(key), 0o700); err != nil {
+	dir := path.Dir(key)
+	if err := d.makeDir(dir); err != nil {
 		return err
 	}
 	staged := path.Join(stagingDir, rand.Text())
@@ -54,10 +59,22 @@ func (d *Dir) Put(ctx context.Context, key string, data []byte) error {
 		err = d.root.Rename(staged, key)
 	}
 	if err != nil {
+		d.durable.Delete(dir)
 		_ = d.root.Remove(staged)
 		return err
 	}
-	return d.syncParents(key)
+	return syncAndClose(d.root.Open(dir))
+}
+
+func (d *Dir) makeDir(dir string) error {
+	if _, made := d.durable.Load(dir); made {
+		return nil
+	}
+	err := d.root.MkdirAll(dir, 0o700)
+	if err = cmp.Or(err, d.syncParents(dir)); err == nil {
+		d.durable.Store(dir, true)
+	}
+	return err
 }
 
 // Get implements Store.

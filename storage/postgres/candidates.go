@@ -23,15 +23,23 @@ func manifestFields(into **icev1.Manifest, more ...any) []any {
 	return append([]any{&m.App, word(&m.Kind), word(&m.Mode), &m.Url, &m.Release, &m.CatalogDigest}, more...)
 }
 
-// ownCandidates leaves out what the tenant ($1) reads only as the audience of a version.
-const ownCandidates = `
-	SELECT ` + manifestColumns + `, id, tool_count, catalog_size, synced_by, synced_at, git_commit, high_findings, note_findings,
-	       coalesce((SELECT number FROM versions v WHERE v.candidate_id = c.id AND v.withdrawn_at IS NULL), 0)
-	FROM candidates c WHERE $1 IN (owner, 'ice') AND mode = $2`
+// Candidates reads, by ID, those that the tenant owns, oversees or is offered. The version and the purge are left unset.
+func (s *Scope) Candidates(ctx context.Context, ids []string) (map[string]*icev1.Candidate, error) {
+	rows, err := all(ctx, s, func(c *icev1.Candidate) []any {
+		return manifestFields(&c.Manifest, &c.Id, &c.ToolCount, &c.CatalogSize, &c.SyncedBy, stamp(&c.SyncTime), &c.GitCommit, &c.HighFindings, &c.NoteFindings)
+	}, `SELECT `+manifestColumns+`, id, tool_count, catalog_size, synced_by, synced_at, git_commit, high_findings, note_findings
+		FROM candidates c WHERE id = ANY($1::text[])`, ids)
+	byID := make(map[string]*icev1.Candidate, len(rows))
+	for _, row := range rows {
+		byID[row.Id] = row
+	}
+	return byID, err
+}
 
-func candidateFields(c *icev1.Candidate) []any {
-	return manifestFields(&c.Manifest, &c.Id, &c.ToolCount, &c.CatalogSize, &c.SyncedBy, stamp(&c.SyncTime), &c.GitCommit,
-		&c.HighFindings, &c.NoteFindings, &c.Version)
+// ownIDs leaves out what the tenant ($1) reads only as the audience of a version.
+func (s *Scope) ownIDs(ctx context.Context, mode icev1.Mode, condition string, args ...any) ([]string, error) {
+	return value[[]string](ctx, s, `SELECT array(SELECT id::text FROM candidates c WHERE $1 IN (owner, 'ice') AND mode = $2 AND `+condition+`)`,
+		append([]any{s.tenant, icev1.Word(mode)}, args...)...)
 }
 
 // AddCandidate stores a candidate, and its app if that is new. The change fails with ErrConflict
@@ -54,8 +62,8 @@ func (c *Change) AddCandidate(candidate *icev1.Candidate, tools []Tool) {
 
 // Precedents is what is stored already that bears on a sync.
 type Precedents struct {
-	// Same is the candidate with that ID, or nil.
-	Same *icev1.Candidate
+	// Exists is whether the candidate itself does.
+	Exists bool
 	// Kind is the app's, unless it is new.
 	Kind icev1.AppKind
 	// ReleasedAs is the ID of the candidate with that release label, if any.
@@ -64,28 +72,20 @@ type Precedents struct {
 
 // Precedents looks up what a new candidate could collide with.
 func (s *Scope) Precedents(ctx context.Context, id string, m *icev1.Manifest) (*Precedents, error) {
-	var same []*icev1.Candidate
-	collect(s, &same, candidateFields, ownCandidates+` AND id = $3`, s.tenant, icev1.Word(m.Mode), id)
-	found, err := first(ctx, s, func(p *Precedents) []any { return []any{word(&p.Kind), &p.ReleasedAs} }, `
-		SELECT (SELECT kind FROM apps WHERE app = $1),
-		       coalesce((SELECT id FROM candidates WHERE app = $1 AND mode = $2 AND release = $3 AND release <> ''), '')`,
-		m.App, icev1.Word(m.Mode), m.Release)
-	if err == nil && len(same) > 0 {
-		found.Same = same[0]
-	}
-	return found, err
+	return first(ctx, s, func(p *Precedents) []any { return []any{&p.Exists, word(&p.Kind), &p.ReleasedAs} }, `
+		SELECT EXISTS (SELECT FROM candidates WHERE id = $4), (SELECT kind FROM apps WHERE app = $1),
+		       coalesce((SELECT id FROM candidates WHERE $3 <> '' AND app = $1 AND mode = $2 AND release = $3 AND release <> ''), '')`,
+		m.App, icev1.Word(m.Mode), m.Release, id)
 }
 
-// CandidatesByPrefix finds up to two candidates whose IDs start with the prefix.
-func (s *Scope) CandidatesByPrefix(ctx context.Context, mode icev1.Mode, prefix string) ([]*icev1.Candidate, error) {
-	return all(ctx, s, candidateFields, ownCandidates+` AND id >= $3 AND id < $4 ORDER BY id LIMIT 2`,
-		s.tenant, icev1.Word(mode), prefix, prefix+"g")
+// CandidatesByPrefix finds up to two IDs that start with the prefix.
+func (s *Scope) CandidatesByPrefix(ctx context.Context, mode icev1.Mode, prefix string) ([]string, error) {
+	return s.ownIDs(ctx, mode, `id >= $3 AND id < $4 ORDER BY c.id LIMIT 2`, prefix, prefix+"g")
 }
 
-// CandidatesWithCatalog finds an owner's candidates of one mode that have the catalog.
-func (s *Scope) CandidatesWithCatalog(ctx context.Context, mode icev1.Mode, owner, digest string) ([]*icev1.Candidate, error) {
-	return all(ctx, s, candidateFields, ownCandidates+` AND owner = $3 AND catalog_digest = $4 ORDER BY app, id`,
-		s.tenant, icev1.Word(mode), owner, digest)
+// CandidatesWithCatalog finds the IDs of an owner's candidates of one mode that have the catalog.
+func (s *Scope) CandidatesWithCatalog(ctx context.Context, mode icev1.Mode, owner, digest string) ([]string, error) {
+	return s.ownIDs(ctx, mode, `owner = $3 AND catalog_digest = $4 ORDER BY app, c.id`, owner, digest)
 }
 
 // A Moment is a place in a list that runs from newest to oldest. The zero value is its start.
@@ -94,17 +94,16 @@ type Moment struct {
 	ID string
 }
 
-// ListCandidates lists candidates newest first: one app's, or with "" all.
-func (s *Scope) ListCandidates(ctx context.Context, mode icev1.Mode, app string, after Moment, limit int) ([]*icev1.Candidate, error) {
-	const page = ` AND (synced_at, id) < (coalesce($3::timestamptz, 'infinity'), $4) ORDER BY synced_at DESC, id DESC LIMIT $5`
-	args := []any{s.tenant, icev1.Word(mode), nullable(&after.At), after.ID, limit}
-	switch {
+// ListCandidates lists IDs newest first: one app's, or with "" all.
+func (s *Scope) ListCandidates(ctx context.Context, mode icev1.Mode, app string, after Moment, limit int) ([]string, error) {
+	const page = `(synced_at, id) < (coalesce($3::timestamptz, 'infinity'), $4) ORDER BY synced_at DESC, c.id DESC LIMIT $5`
+	switch at := nullable(&after.At); {
 	case app != "":
-		return all(ctx, s, candidateFields, ownCandidates+` AND app = $6`+page, append(args, app)...)
+		return s.ownIDs(ctx, mode, `app = $6 AND `+page, at, after.ID, limit, app)
 	case s.tenant != icev1.PlatformTenant:
-		return all(ctx, s, candidateFields, ownCandidates+` AND owner = $1`+page, args...)
+		return s.ownIDs(ctx, mode, `owner = $1 AND `+page, at, after.ID, limit)
 	default:
-		return all(ctx, s, candidateFields, ownCandidates+page, args...)
+		return s.ownIDs(ctx, mode, page, at, after.ID, limit)
 	}
 }
 

@@ -3,37 +3,35 @@ package postgres
 import (
 	"context"
 	"errors"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/ice-develop/ice/internal/audit"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
-// ErrNoTenant means that a change named a tenant that does not exist.
-var ErrNoTenant = errors.New("no such tenant")
+var (
+	// ErrNoTenant means that a change named a tenant that does not exist.
+	ErrNoTenant = errors.New("no such tenant")
+	// ErrStale means that the tenant was not at the revision that a change assumed. Nothing was written.
+	ErrStale = errors.New("the tenant has changed")
+)
 
-// A Change is a transaction that holds its tenant's revision lock. Its writes wait in the
+// A Change is a transaction under its tenant's revision lock. Its writes wait in the
 // batch, so their errors surface at the next read or at Commit.
 type Change struct {
 	*Scope
 	// Revision is the tenant's, which each recorded event advances.
 	Revision Revision
 	endTurn  func()
+	written  []string
 }
 
-// Begin waits for the tenant's revision lock. The caller must Close the change.
+// Begin waits for the tenant's other changes in this process. The caller must then Assume, Lock or Found, and must Close.
 func (db *DB) Begin(ctx context.Context, tenant string) (*Change, error) {
-	c, err := db.connect(ctx, tenant)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.lock(ctx); err != nil {
-		c.Close(ctx)
-		return nil, err
-	}
-	return c, nil
-}
-
-func (db *DB) connect(ctx context.Context, tenant string) (*Change, error) {
 	endTurn, err := db.writers.wait(ctx, tenant)
 	if err != nil {
 		return nil, err
@@ -43,18 +41,31 @@ func (db *DB) connect(ctx context.Context, tenant string) (*Change, error) {
 		endTurn()
 		return nil, classify(err)
 	}
-	c := &Change{Scope: &Scope{db: db, tenant: tenant, conn: conn}, endTurn: endTurn}
+	return &Change{Scope: &Scope{db: db, tenant: tenant, conn: conn}, endTurn: endTurn}, nil
+}
+
+// Assume takes the lock with the first round trip, which fails with ErrStale unless the tenant is at that revision.
+func (c *Change) Assume(r Revision) {
+	c.pending, c.Revision = &pgx.Batch{}, r
+	c.queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	c.queue(`SELECT lock_revision($1, $2)`, c.tenant, r.Head)
+}
+
+// Lock starts afresh, and waits for the lock at whatever revision the tenant is.
+func (c *Change) Lock(ctx context.Context) error {
+	c.restart(ctx)
+	return c.lock(ctx)
+}
+
+func (c *Change) restart(ctx context.Context) {
+	c.rollBack(ctx)
+	c.written = nil
 	c.begin(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-	return c, nil
 }
 
 func (c *Change) lock(ctx context.Context) error {
-	// The timeout frees the lock if this process stalls while it holds it.
-	revision, err := first(ctx, c.Scope, func(r *Revision) []any { return []any{&r.Number, &r.Head, nil, nil} }, `
-		WITH locked AS (SELECT number, head FROM revisions WHERE tenant = $1 FOR NO KEY UPDATE)
-		SELECT number, head, set_config('ice.revision', (number + 1)::text, true),
-		       set_config('idle_in_transaction_session_timeout', '10s', true)
-		FROM locked`, c.tenant)
+	revision, err := first(ctx, c.Scope, func(r *Revision) []any { return []any{&r.Number, &r.Head} },
+		`SELECT number, head FROM lock_revision($1, NULL) WHERE number IS NOT NULL`, c.tenant)
 	if err != nil {
 		return err
 	}
@@ -65,19 +76,39 @@ func (c *Change) lock(ctx context.Context) error {
 	return nil
 }
 
+var (
+	writeTarget = regexp.MustCompile(`(?:INSERT INTO|UPDATE) ([a-z_]+)`)
+	// writeTargets is by statement, and those are constants.
+	writeTargets sync.Map
+)
+
+// queue notes the tables that a statement writes, so that Commit reads back no others. Taking them from
+// the SQL itself leaves nothing to forget.
+func (c *Change) queue(sql string, args ...any) {
+	matches, known := writeTargets.Load(sql)
+	if !known {
+		matches, _ = writeTargets.LoadOrStore(sql, writeTarget.FindAllStringSubmatch(sql, -1))
+	}
+	for _, match := range matches.([][]string) {
+		c.written = append(c.written, match[1])
+	}
+	c.Scope.queue(sql, args...)
+}
+
 // Record chains the event to the tenant's log, and so advances the revision.
 func (c *Change) Record(e *icev1.AuditEvent) {
 	e.Tenant, e.Number, e.PreviousHash = c.tenant, c.Revision.Number+1, c.Revision.Head
 	e.Hash = audit.Hash(e)
 	c.Revision = Revision{Number: e.Number, Head: e.Hash}
 	c.insertEvent(e)
-	c.queue(`UPDATE revisions SET number = $2, head = $3 WHERE tenant = $1`, c.tenant, e.Number, e.Hash)
 }
 
-// Commit makes the change durable, and returns what it left different from the given revision.
+// Commit makes the change durable, and returns what it wrote after the given revision.
 // A caller who goes away does not interrupt it, as that would leave the outcome unknown.
 func (c *Change) Commit(ctx context.Context, since Revision) (*Delta, error) {
-	return c.queueDelta(since), c.Confirm(ctx)
+	delta := &Delta{Revision: c.Revision, Continues: true}
+	c.queueRows(delta, since, func(table string) bool { return slices.Contains(c.written, table) })
+	return delta, c.Confirm(ctx)
 }
 
 // Confirm commits a change that found nothing to do. Its lock was a write, so this waits for the synchronous standby:
@@ -89,11 +120,17 @@ func (c *Change) Confirm(ctx context.Context) error {
 
 // Close rolls back whatever was not committed.
 func (c *Change) Close(ctx context.Context) {
-	const idle = 'I'
-	if c.conn.Conn().PgConn().TxStatus() != idle {
-		// If this fails, the pool closes the connection, which rolls back too.
-		_, _ = c.conn.Exec(ctx, `ROLLBACK`)
-	}
+	c.rollBack(ctx)
 	c.conn.Release()
 	c.endTurn()
+}
+
+func (c *Change) rollBack(ctx context.Context) {
+	const idle = 'I'
+	if c.conn.Conn().PgConn().TxStatus() != idle {
+		ctx, cancel := context.WithTimeout(ctx, roundTripTimeout)
+		defer cancel()
+		// If this fails, the connection is closed, which rolls back too.
+		_, _ = c.conn.Exec(ctx, `ROLLBACK`)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -48,6 +49,11 @@ func open(ctx context.Context, url string, checks ...func(*DB, context.Context) 
 	config, err := parseURL(url)
 	if err != nil {
 		return nil, err
+	}
+	// Every query has its index, so one plan serves all arguments and sizes. Planning each anew would cost more than running it.
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off`)
+		return err
 	}
 	single := config.Copy()
 	single.MinConns, single.MinIdleConns, single.MaxConns = 0, 0, 1

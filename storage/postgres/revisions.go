@@ -55,35 +55,54 @@ func (s *Scope) Delta(ctx context.Context, since Revision) (*Delta, error) {
 	if alone {
 		s.begin(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
 	}
-	delta := s.queueDelta(since)
+	delta := &Delta{}
+	s.queue(`
+		SELECT coalesce(max(number), 0), coalesce(max(head), ''),
+		       $2::bigint = 0 OR EXISTS (SELECT FROM audit_events WHERE tenant = $1 AND number = $2 AND hash = $3)
+		FROM revisions WHERE tenant = $1`, s.tenant, since.Number, since.Head).
+		QueryRow(func(row pgx.Row) error {
+			return row.Scan(&delta.Revision.Number, &delta.Revision.Head, &delta.Continues)
+		})
+	s.queueRows(delta, since, func(string) bool { return true })
 	if alone {
 		s.queue(`COMMIT`)
 	}
 	return delta, s.flush(ctx)
 }
 
-func (s *Scope) queueDelta(since Revision) *Delta {
-	d := &Delta{}
-	s.queue(`
-		SELECT coalesce(max(number), 0), coalesce(max(head), ''),
-		       $2::bigint = 0 OR EXISTS (SELECT FROM audit_events WHERE tenant = $1 AND number = $2 AND hash = $3)
-		FROM revisions WHERE tenant = $1`, s.tenant, since.Number, since.Head).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&d.Revision.Number, &d.Revision.Head, &d.Continues) })
-
+// queueRows reads the wanted tables' rows past a revision into the delta.
+func (s *Scope) queueRows(d *Delta, since Revision, wanted func(table string) bool) {
 	// Ended rows matter only to a reader who may have seen them alive.
-	const written = ` WHERE tenant = $1 AND revision > $2 AND (NOT ended OR $2 > 0)`
-	collect(s, &d.Members, (*Member).fields, selectMembers+written, s.tenant, since.Number)
-	collect(s, &d.Groups, (*Group).fields, selectGroups+written, s.tenant, since.Number)
-	collect(s, &d.Memberships, (*Membership).fields, selectMemberships+written, s.tenant, since.Number)
-	collect(s, &d.Keys, (*Key).fields, selectKeys+written, s.tenant, since.Number)
-	if s.tenant == icev1.PlatformTenant {
-		collect(s, &d.Versions, (*Version).fields, selectVersions+` WHERE revision > $1 ORDER BY number`, since.Number)
-		collect(s, &d.Suspensions, (*Suspension).fields, selectSuspensions+` WHERE revision > $1`, since.Number)
-		collect(s, &d.Purges, (*Purge).fields, selectPurges+` WHERE revision > $1`, since.Number)
-		collect(s, &d.SigningKeys, (*SigningKey).fields, selectSigningKeys+` WHERE revision > $1`, since.Number)
-	} else {
-		collect(s, &d.Installations, (*Installation).fields, selectInstallations+written, s.tenant, since.Number)
-		collect(s, &d.Approvals, (*Approval).fields, selectApprovals+written, s.tenant, since.Number)
+	const own, shared = ` WHERE tenant = $1 AND revision > $2 AND (NOT ended OR $2 > 0)`, ` WHERE revision > $1`
+	platform := s.tenant == icev1.PlatformTenant
+	if wanted("members") {
+		collect(s, &d.Members, (*Member).fields, selectMembers+own, s.tenant, since.Number)
 	}
-	return d
+	if wanted("groups") {
+		collect(s, &d.Groups, (*Group).fields, selectGroups+own, s.tenant, since.Number)
+	}
+	if wanted("memberships") {
+		collect(s, &d.Memberships, (*Membership).fields, selectMemberships+own, s.tenant, since.Number)
+	}
+	if wanted("keys") {
+		collect(s, &d.Keys, (*Key).fields, selectKeys+own, s.tenant, since.Number)
+	}
+	if !platform && wanted("installations") {
+		collect(s, &d.Installations, (*Installation).fields, selectInstallations+own, s.tenant, since.Number)
+	}
+	if !platform && wanted("approvals") {
+		collect(s, &d.Approvals, (*Approval).fields, selectApprovals+own, s.tenant, since.Number)
+	}
+	if platform && wanted("versions") {
+		collect(s, &d.Versions, (*Version).fields, selectVersions+shared+` ORDER BY number`, since.Number)
+	}
+	if platform && wanted("suspensions") {
+		collect(s, &d.Suspensions, (*Suspension).fields, selectSuspensions+shared, since.Number)
+	}
+	if platform && wanted("purges") {
+		collect(s, &d.Purges, (*Purge).fields, selectPurges+shared, since.Number)
+	}
+	if platform && wanted("signing_keys") {
+		collect(s, &d.SigningKeys, (*SigningKey).fields, selectSigningKeys+shared, since.Number)
+	}
 }

@@ -110,7 +110,10 @@ func classify(err error) error {
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && !connecting {
-		const uniqueViolation, foreignKeyViolation = "23505", "23503"
+		const uniqueViolation, foreignKeyViolation, serializationFailure = "23505", "23503", "40001"
+		if failure.Code == serializationFailure {
+			return ErrStale
+		}
 		if failure.Code == uniqueViolation || failure.Code == foreignKeyViolation {
 			return fmt.Errorf("%w: %w", ErrConflict, err)
 		}

@@ -7,17 +7,10 @@ import (
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
-// BeginTenant is Begin for a tenant that the change itself makes. It fails with ErrConflict if the key is taken.
-func (db *DB) BeginTenant(ctx context.Context, tenant string, now time.Time) (*Change, error) {
-	c, err := db.connect(ctx, tenant)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.insertTenant(ctx, now); err != nil {
-		c.Close(ctx)
-		return nil, err
-	}
-	return c, nil
+// Found is Lock for a tenant that the change itself makes. It fails with ErrConflict if the key is taken.
+func (c *Change) Found(ctx context.Context, now time.Time) error {
+	c.restart(ctx)
+	return c.insertTenant(ctx, now)
 }
 
 // AddTenant makes another tenant in the same transaction, and lets fill write as that tenant.

@@ -62,7 +62,7 @@ func Credentials(text string, definition map[string]any) []*icev1.Finding {
 		return nil
 	}
 	r := &report{}
-	eachString(definition, nil, func(text string, where place) {
+	eachString(definition, make(place, 0, 32), func(text string, where place) {
 		kind := ""
 		if i := slices.IndexFunc(likely, func(p phrase) bool { return len(p.leaks(text)) > 0 }); i >= 0 {
 			kind = likely[i].message
@@ -73,7 +73,7 @@ func Credentials(text string, definition map[string]any) []*icev1.Finding {
 			r.add(high, where.pointer, "this looks like a credential ("+kind+"), which every reviewer and model would read: remove it, and revoke it")
 		}
 	})
-	return r.found
+	return r.sorted()
 }
 
 func isSecretDefault(argument, value string) bool {

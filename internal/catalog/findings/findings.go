@@ -4,7 +4,6 @@ package findings
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,13 +23,22 @@ const (
 type report struct {
 	tool  string
 	found []*icev1.Finding
-	count [high + 1]int
 }
 
 func (r *report) add(severity icev1.Severity, pointer func() string, message string) {
-	if r.count[severity]++; r.count[severity] <= maxPerTool {
-		r.found = append(r.found, &icev1.Finding{Severity: severity, Tool: r.tool, Pointer: names.Cut(pointer(), 400), Message: message})
-	}
+	r.found = append(r.found, &icev1.Finding{Severity: severity, Tool: r.tool, Pointer: names.Cut(pointer(), 400), Message: message})
+}
+
+// sorted puts the high ones first.
+func (r *report) sorted() []*icev1.Finding {
+	slices.SortFunc(r.found, func(a, b *icev1.Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Pointer, b.Pointer), cmp.Compare(a.Message, b.Message))
+	})
+	var count [high + 1]int
+	return slices.DeleteFunc(r.found, func(f *icev1.Finding) bool {
+		count[f.Severity]++
+		return count[f.Severity] > maxPerTool
+	})
 }
 
 func at(pointer string) func() string { return func() string { return pointer } }
@@ -41,10 +49,7 @@ func Of(tool, text string, definition map[string]any) []*icev1.Finding {
 	r.hiddenText(text, definition)
 	r.wording(text, definition)
 	r.shapes(definition)
-	slices.SortStableFunc(r.found, func(a, b *icev1.Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Pointer, b.Pointer))
-	})
-	return r.found
+	return r.sorted()
 }
 
 func (r *report) shapes(definition map[string]any) {
@@ -57,17 +62,12 @@ func (r *report) shapes(definition map[string]any) {
 			r.add(note, at("/inputSchema/"+keyword), "some clients reject a top-level "+keyword)
 		}
 	}
-	var bare []string
 	schema.Walk(input, func(s map[string]any, pointer func() string) {
 		types, _ := s["type"].([]any)
 		if (s["type"] == "array" || slices.Contains(types, "array")) && s["items"] == nil {
-			bare = append(bare, "/inputSchema"+pointer())
+			r.add(note, at("/inputSchema"+pointer()), "some clients reject an array without items, and with it the whole list")
 		}
 	})
-	slices.Sort(bare)
-	for _, pointer := range bare {
-		r.add(note, at(pointer), "some clients reject an array without items, and with it the whole list")
-	}
 }
 
 // A place is where a string stands.
@@ -88,7 +88,7 @@ func (p place) up(steps int) string {
 	return p[len(p)-1-steps]
 }
 
-// eachString visits every key and string in order. A model reads them all.
+// eachString visits every key and string. A model reads them all.
 func eachString(value any, where place, visit func(text string, where place)) {
 	switch value := value.(type) {
 	case string:
@@ -98,9 +98,9 @@ func eachString(value any, where place, visit func(text string, where place)) {
 			eachString(item, append(where, strconv.Itoa(i)), visit)
 		}
 	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
+		for name, member := range value {
 			visit(name, append(where, name))
-			eachString(value[name], append(where, name), visit)
+			eachString(member, append(where, name), visit)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (r *report) hiddenText(text string, definition map[string]any) {
 	if plain(text) {
 		return
 	}
-	eachString(definition, nil, func(text string, where place) {
+	eachString(definition, make(place, 0, 32), func(text string, where place) {
 		if plain(text) && !strings.ContainsAny(text, "\x1b\b") {
 			return
 		}

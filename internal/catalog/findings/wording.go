@@ -75,7 +75,7 @@ func (r *report) wording(text string, definition map[string]any) {
 		return
 	}
 	const shortestPhrase = 16
-	eachString(definition, nil, func(text string, where place) {
+	eachString(definition, make(place, 0, 32), func(text string, where place) {
 		if len(text) < shortestPhrase {
 			return
 		}

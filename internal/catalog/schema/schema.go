@@ -20,6 +20,9 @@ const maxFailedReferences, maxRecompiledParts = 10, 1000
 
 // Faults lists all that keeps a decoded schema from being used.
 func Faults(document any) []*exactjson.Error {
+	if surveyOf(document).fault() == nil && shapesCompile(document) {
+		return nil
+	}
 	_, faults := compile(document, &meter{})
 	return faults
 }

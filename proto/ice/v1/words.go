@@ -3,7 +3,9 @@ package icev1
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	sync "sync"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
@@ -20,13 +22,27 @@ type Enum interface {
 // Word is an enum value as people type it and as it is stored: ROLE_VIEWER is "viewer".
 // It is empty for an unspecified or unknown value.
 func Word[E Enum](value E) string {
-	values := value.Descriptor().Values()
-	known := values.ByNumber(value.Number())
-	if value == 0 || known == nil {
-		return ""
+	if words := vocabulary[E](); value > 0 && int(value) < len(words) {
+		return words[value]
 	}
+	return ""
+}
+
+var vocabularies sync.Map
+
+// vocabulary has an enum's words by number.
+func vocabulary[E Enum]() []string {
+	if words, ok := vocabularies.Load(E(0)); ok {
+		return words.([]string)
+	}
+	values := E(0).Descriptor().Values()
 	prefix := strings.TrimSuffix(string(values.Get(0).Name()), "UNSPECIFIED")
-	return strings.ToLower(string(known.Name())[len(prefix):])
+	words := make([]string, 1+slices.Max(Values[E]()))
+	for _, value := range Values[E]() {
+		words[value] = strings.ToLower(string(values.ByNumber(value.Number()).Name())[len(prefix):])
+	}
+	vocabularies.Store(E(0), words)
+	return words
 }
 
 // Words is Word for each value.
@@ -55,13 +71,12 @@ func Values[E Enum]() []E {
 
 // Parse is the reverse of Word. It ignores case and surrounding space.
 func Parse[E Enum](word string) (E, error) {
-	values := Values[E]()
-	for _, value := range values {
-		if strings.EqualFold(Word(value), strings.TrimSpace(word)) {
-			return value, nil
+	for number, known := range vocabulary[E]() {
+		if known != "" && strings.EqualFold(known, strings.TrimSpace(word)) {
+			return E(number), nil
 		}
 	}
-	return 0, fmt.Errorf("%q is not one of %s", word, strings.Join(Words(values), ", "))
+	return 0, fmt.Errorf("%q is not one of %s", word, strings.Join(Words(Values[E]()), ", "))
 }
 
 // Mode is the mode of every session in this env.

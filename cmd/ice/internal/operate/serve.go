@@ -99,6 +99,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 		return err
 	}
 	config.Log.Info("serving", "grpc", config.GRPC.Addr().String(), "http", config.HTTP.Addr().String(), "tls", config.TLS != nil)
+	server.TuneGC()
 	return server.Serve(ctx, config)
 }
 
