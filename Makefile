@@ -1,4 +1,4 @@
-.PHONY: build dev test test-faults test-interop demo bench fuzz generate api-baseline lint postgres
+.PHONY: build dev test test-faults test-interop test-pipeline demo bench bench-peers fuzz generate api-baseline lint postgres
 
 build:
 	go build -o bin/ ./cmd/...
@@ -21,11 +21,23 @@ test-interop: postgres
 	npm install --prefix "$(INTEROP_DIR)" --engine-strict --ignore-scripts --no-audit --no-fund
 	ICE_TEST_INTEROP="$(abspath $(INTEROP_DIR))" go test -count=1 -v ./internal/interop
 
+# test-pipeline needs Node, Java and Maven, and fetches their packages.
+test-pipeline: postgres
+	ICE_TEST_PIPELINE=1 go test -count=1 -v -timeout=40m ./internal/pipeline $(TESTFLAGS)
+
 demo: postgres build
 	examples/helpdesk/demo.sh
 
 bench: postgres build
 	go run ./internal/bench $(BENCHFLAGS)
+
+# bench-peers needs weed, and builds the peers outside the checkout.
+PEERS_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ice-bench
+bench-peers: export PEERS = $(abspath $(PEERS_DIR))
+bench-peers: postgres build
+	test -x "$$PEERS/openfga" || GOBIN="$$PEERS" go install github.com/openfga/openfga/cmd/openfga@v1.23.0
+	test -x "$$PEERS/registry" || GOBIN="$$PEERS" GOTOOLCHAIN=go1.27.3 go install github.com/modelcontextprotocol/registry/cmd/registry@v1.8.41
+	scripts/with-s3.sh go run ./internal/bench -peers "$$PEERS" $(BENCHFLAGS)
 
 FUZZTIME ?= 10m
 fuzz: postgres

@@ -48,9 +48,23 @@ func (b *bareStore) insert(ctx context.Context, tenant, id string) error {
 	return expect(err, tag.RowsAffected() == 1, tag)
 }
 
-func (b *bareStore) putAndInsert(ctx context.Context, tenant, id string, content []byte) error {
-	if err := b.blobs.Put(ctx, blob.CatalogKey(tenant, id), content); err != nil {
+// A put stores an object durably.
+type put func(ctx context.Context, key string, content []byte) error
+
+func (b *bareStore) putAndInsert(ctx context.Context, put put, tenant, id string, content []byte) error {
+	if err := put(ctx, blob.CatalogKey(tenant, id), content); err != nil {
 		return err
 	}
 	return b.insert(ctx, tenant, id)
+}
+
+// analyze gives the planner the statistics that autovacuum would gather a minute after seeding.
+func analyze(ctx context.Context, url string) error {
+	pool, err := pgxpool.New(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	_, err = pool.Exec(ctx, "VACUUM ANALYZE")
+	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/xml"
 	"errors"
 	"os"
 	"path/filepath"
@@ -32,24 +33,59 @@ func TestPercentile(t *testing.T) {
 	}
 }
 
-func TestTable(t *testing.T) {
+func TestLinesAndVerdicts(t *testing.T) {
 	const ms = time.Millisecond
-	got := table([]result{{row: "check", callers: 16, sides: []series{
-		{"ICE", []sample{
-			{operations: 300, rate: 1500, p50: 3 * ms, p99: 40 * ms, client: ms / 20, server: ms / 4, database: ms, rss: 64 << 20},
-			{operations: 100, rate: 500, p50: 1 * ms, p99: 90 * ms, client: ms / 20, server: ms / 2, database: ms, rss: 32 << 20},
-			{operations: 200, rate: 1000, p50: 2 * ms, p99: 10 * ms, client: ms / 20, server: ms / 8, database: ms, rss: 48 << 20},
-		}},
-		{"floor", []sample{{operations: 800, rate: 4000, p50: ms, p99: ms}}},
-		{"peer", []sample{{operations: 20, rate: 80, p50: ms, p99: ms}}},
-	}}})
-	want := `|---|--:|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|
-| check | 16 | ICE | 1000 | 100% |  | 2.00 | 40.0 | 200 | 0.0500 | 0.250 | 1.00 | 48.0 |
-|  |  | floor | 4000 | 0% | **0.250×** | 1.00 | 1.00 | 800 | – | – | – | – |
-|  |  | peer | 80.0 | 0% | **12.5×** | 1.00 | 1.00 | 20 | – | – | – | – |
-`
-	if diff := cmp.Diff(line(columns...)+want, got); diff != "" {
-		t.Error(diff)
+	ice := series{side{name: "ICE"}, []sample{
+		{rate: 1500, p50: 3 * ms, p99: 40 * ms, server: ms / 4, database: ms, rss: 64 << 20},
+		{rate: 500, p50: 1 * ms, p99: 90 * ms, server: ms / 2, database: ms, rss: 32 << 20},
+		{rate: 1000, p50: 2 * ms, p99: 10 * ms, server: ms / 8, database: ms, rss: 48 << 20},
+	}}
+	other := func(role role, target, rate float64, p50 time.Duration) series {
+		return series{side{name: "other"}.as(role, target), []sample{{rate: rate, p50: p50}}}
+	}
+	byRate := []series{ice, other(floor, 0.6, 4000, ms), other(peer, 10, 80, ms)}
+	byLatency := func(proxy time.Duration) result {
+		return result{row{name: "row", cost: addedLatency}, 16, true, []series{ice, other(floor, 4, 1, proxy), other(0, 0, 1, ms/2)}}
+	}
+	for want, got := range map[string]result{
+		"other: 4000 | 0.250× ≥ 0.6 **missed** | other: 80.0 | 12.5× ≥ 10 met": {row{name: "row"}, 16, true, byRate},
+		"other: 4000 | 0.250× | other: 80.0 | 12.5×":                           {row{name: "row"}, 16, false, byRate},
+		"other: 0.500 ms added (ICE 1.50) | 3.00× ≤ 4 met |  | ":               byLatency(ms),
+		"other: 0.250 ms added (ICE 1.50) | 6.00× ≤ 4 **missed** |  | ":        byLatency(3 * ms / 4),
+		"other: – ms added (ICE 1.50) | –× ≤ 4 **missed** |  | ":               byLatency(ms / 4),
+	} {
+		if diff := cmp.Diff("| row | 16 | 1000 | 100% | 2.00 | 40.0 | 1.25 | 48.0 | "+want+" |\n", got.line()); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestChartShowsEachTarget(t *testing.T) {
+	var svg struct {
+		Bars []struct {
+			Fill string `xml:"fill,attr"`
+		} `xml:"g>rect"`
+		Texts []string `xml:"g>text"`
+	}
+	drawn := chart([]verdict{{name: "a < b", ratio: 3, target: 2}, {name: "c", ratio: 3, target: 2, atMost: true}})
+	if err := xml.Unmarshal([]byte(drawn), &svg); err != nil {
+		t.Fatal(err)
+	}
+	if len(svg.Bars) != 2 || svg.Bars[0].Fill != metColor || svg.Bars[1].Fill != missedColor || svg.Texts[0] != "a < b" {
+		t.Errorf("got %+v", svg)
+	}
+}
+
+func TestWidthCoversEveryRPC(t *testing.T) {
+	missing := methods()
+	if len(missing) == 0 {
+		t.Fatal("the API has no methods")
+	}
+	for _, step := range steps {
+		delete(missing, strings.Fields(step.command)[0])
+	}
+	for name := range missing {
+		t.Errorf("-width does not time %s: add it to steps", name)
 	}
 }
 

@@ -27,7 +27,7 @@ func diffRow(tools template) row {
 		decode := func(context.Context) error { return json.Unmarshal(both, new(any)) }
 		return []side{
 			{name: "ICE", server: r.ice.pid, next: func() (operation, error) { return compare, nil }},
-			{name: "decode both", next: func() (operation, error) { return decode, nil }},
+			{name: "decode both", next: func() (operation, error) { return decode, nil }, role: floor},
 		}, nil
 	}}
 }

@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"log"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -23,13 +23,20 @@ type row struct {
 	name string
 	// alone means that the row runs with one caller only.
 	alone bool
-	// sides returns ICE, its floor, and then any peers.
+	// cost, if set, is compared in place of throughput, so that less is better.
+	cost *cost
+	// sides returns ICE, and then what it is compared with; or nothing, if this run lacks what the row needs.
 	sides func(context.Context, *rig) ([]side, error)
 }
 
 // A side is one way of doing a row's work.
 type side struct {
 	name string
+	role role
+	// target is the ratio that ICE should reach against this side, or 0.
+	target float64
+	// beside, if set, runs during each round, until its context ends.
+	beside func(context.Context) error
 	// server is the process whose CPU and memory count, or 0.
 	server int
 	// stock, if set, readies a round, and returns how many operations it may hold.
@@ -38,34 +45,48 @@ type side struct {
 	next func() (operation, error)
 }
 
+// A role says in which column a side is shown. A side without one serves only to compute a cost.
+type role int
+
+const (
+	floor role = iota + 1
+	peer
+)
+
+func (s side) as(role role, target float64) side {
+	s.role, s.target = role, target
+	return s
+}
+
 // An operation makes one call, and fails unless the answer is right.
 type operation func(context.Context) error
 
 // A sample is one round of one side.
 type sample struct {
-	operations int
-	rate       float64
-	p50, p99   time.Duration
+	rate     float64
+	p50, p99 time.Duration
 	// The CPU times are for one operation.
-	client, server, database time.Duration
-	rss                      int64
+	server, database time.Duration
+	rss              int64
 }
 
 // A result is one row at one number of callers.
 type result struct {
-	row     string
+	row
 	callers int
-	sides   []series
+	// judged means that the targets hold at this number of callers.
+	judged   bool
+	measured []series
 }
 
 type series struct {
-	name    string
+	side
 	samples []sample
 }
 
 func (r *rig) measureRow(ctx context.Context, row row, o options) ([]result, error) {
 	sides, err := row.sides(ctx, r)
-	if err != nil {
+	if err != nil || len(sides) == 0 {
 		return nil, err
 	}
 	if row.alone {
@@ -76,12 +97,11 @@ func (r *rig) measureRow(ctx context.Context, row row, o options) ([]result, err
 	}
 	var results []result
 	for _, callers := range slices.Compact([]int{1, o.callers}) {
-		log.Printf("%s, at %d", row.name, callers)
 		measured, err := r.interleave(ctx, sides, callers, o.rounds, o.duration)
 		if err != nil {
 			return nil, err
 		}
-		results = append(results, result{row.name, callers, measured})
+		results = append(results, result{row, callers, callers == o.callers, measured})
 	}
 	return results, nil
 }
@@ -95,7 +115,7 @@ func (r *rig) interleave(ctx context.Context, sides []side, callers, rounds int,
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", side.name, err)
 			}
-			measured[i] = series{side.name, append(measured[i].samples, sample)}
+			measured[i] = series{side, append(measured[i].samples, sample)}
 		}
 	}
 	return measured, nil
@@ -109,23 +129,33 @@ func (r *rig) round(ctx context.Context, s side, callers int, duration time.Dura
 		}
 	}
 	server, database := usageOf(s.server), usageOf(r.databasePID)
-	client, start := ownCPU(), time.Now()
+	start, stop := time.Now(), s.startBeside(ctx)
 	latencies, err := drive(ctx, s.next, callers, limit, duration)
-	if err != nil {
+	elapsed := time.Since(start)
+	if err := errors.Join(err, stop()); err != nil {
 		return sample{}, err
 	}
-	elapsed, client := time.Since(start), ownCPU()-client
 	serverAfter, count := usageOf(s.server), time.Duration(len(latencies))
 	return sample{
-		operations: len(latencies),
-		rate:       float64(len(latencies)) / elapsed.Seconds(),
-		client:     client / count,
-		server:     (serverAfter.cpu - server.cpu) / count,
-		database:   (usageOf(r.databasePID).cpu - database.cpu) / count,
-		rss:        serverAfter.rss,
-		p50:        percentile(latencies, 50),
-		p99:        percentile(latencies, 99),
+		rate:     float64(len(latencies)) / elapsed.Seconds(),
+		server:   (serverAfter.cpu - server.cpu) / count,
+		database: (usageOf(r.databasePID).cpu - database.cpu) / count,
+		rss:      serverAfter.rss,
+		p50:      percentile(latencies, 50),
+		p99:      percentile(latencies, 99),
 	}, nil
+}
+
+func (s side) startBeside(ctx context.Context) (stop func() error) {
+	ctx, cancel := context.WithCancel(ctx)
+	var group errgroup.Group
+	if s.beside != nil {
+		group.Go(func() error { return s.beside(ctx) })
+	}
+	return func() error {
+		cancel()
+		return group.Wait()
+	}
 }
 
 // drive has each caller make one call after another, until the time or the limit is spent.

@@ -1,5 +1,5 @@
 // Command bench drives a real ICE server over loopback, checks every answer, and prints each
-// operation beside its floor as a Markdown table. docs/performance.md gives the method.
+// operation beside its floor and its peer as a Markdown table. docs/performance.md gives the method.
 package main
 
 import (
@@ -23,19 +23,26 @@ type options struct {
 	rounds, callers           int
 	scale                     scale
 	catalog, listed, bin, dir string
+	peers, chart              string
+	tenfold, width            bool
 }
 
 func main() {
 	log.SetFlags(log.Ltime)
 	o := options{rows: regexp.MustCompile("")}
 	flag.TextVar(o.rows, "rows", o.rows, "run only the rows whose name matches this `regexp`")
-	flag.DurationVar(&o.duration, "duration", 2*time.Second, "how long each side runs in each round")
+	flag.DurationVar(&o.duration, "duration", 750*time.Millisecond, "how long each side runs in each round")
 	flag.IntVar(&o.rounds, "rounds", 3, "rounds, of which the median is printed")
 	flag.IntVar(&o.callers, "callers", 16, "concurrent callers; each row also runs with one")
 	flag.IntVar(&o.scale.tenants, "tenants", 100, "tenants")
 	flag.IntVar(&o.scale.members, "members", 100, "members of each tenant")
 	flag.IntVar(&o.scale.tools, "tools", 50, "tools of each tenant's app")
-	flag.IntVar(&o.scale.candidates, "candidates", 5000, "unpublished candidates that each round of publish starts with")
+	flag.IntVar(&o.scale.candidates, "candidates", 5000, "stored candidates, and the most that a round may publish")
+	flag.BoolVar(&o.scale.distinct, "distinct", false, "give each tenant a catalog that no other has")
+	flag.BoolVar(&o.tenfold, "scale", false, "compare ICE with itself on ten times the data, and in a tenant with 100 times the members")
+	flag.BoolVar(&o.width, "width", false, "time every RPC and command once, on small and large inputs")
+	flag.StringVar(&o.peers, "peers", "", "the `directory` of openfga and registry, to measure them too")
+	flag.StringVar(&o.chart, "chart", "", "an SVG `file` to write, of each ratio against its target")
 	flag.StringVar(&o.catalog, "catalog", "", "a tools/list `file` to use in place of the largest generated catalog")
 	flag.StringVar(&o.listed, "listed", "", "a tools/list `file` to list over MCP in place of 100 generated tools")
 	flag.StringVar(&o.bin, "bin", "bin", "the `directory` of ice and waid")
@@ -54,8 +61,12 @@ func (o options) check() error {
 	switch {
 	case flag.NArg() > 0:
 		return fmt.Errorf("%q is not a flag: choose rows with -rows", flag.Arg(0))
-	case o.duration <= 0 || min(o.rounds, o.callers, o.scale.tenants, o.scale.members, o.scale.candidates) < 1:
-		return errors.New("-duration, -rounds, -callers, -tenants, -members and -candidates must be positive")
+	case o.duration <= 0 || min(o.rounds, o.callers, o.scale.tenants) < 1:
+		return errors.New("-duration, -rounds, -callers and -tenants must be positive")
+	case o.tenfold && o.width:
+		return errors.New("give -scale or -width, not both")
+	case o.scale.members < minMembers || o.scale.candidates < fullPage:
+		return fmt.Errorf("-members must be at least %d and -candidates at least %d, to fill a page", minMembers, fullPage)
 	case o.scale.tools < liveTools:
 		return fmt.Errorf("-tools must be at least %d, as that many are live for each member", liveTools)
 	}
@@ -70,25 +81,42 @@ func run(ctx context.Context, o options) (err error) {
 	if err != nil {
 		return err
 	}
-	r := &rig{scale: o.scale, bin: o.bin}
-	defer func() { err = errors.Join(err, r.close()) }()
-	if err := r.start(ctx, o.dir); err != nil {
+	h := &host{bin: o.bin, peers: o.peers}
+	defer func() { err = errors.Join(err, h.close()) }()
+	if err := h.start(ctx, o.dir, o.scale.tools); err != nil {
 		return err
 	}
-	log.Printf("seeding %s", o.scale)
-	if err := r.seed(ctx); err != nil {
-		return fmt.Errorf("seeding: %w", err)
+	if o.width {
+		return h.printWidth(ctx, o.scale)
 	}
-	var results []result
+	r, err := h.deploy(ctx, "base", o.scale)
+	if err != nil {
+		return err
+	}
+	return r.printRows(ctx, rows, o)
+}
+
+// printRows prints each line as it is measured, so that a late failure loses no figure.
+func (r *rig) printRows(ctx context.Context, rows []row, o options) error {
+	fmt.Printf("%s\n\n%s", setting(o), heading(2, columns...))
+	var verdicts []verdict
 	for _, row := range rows {
-		measured, err := r.measureRow(ctx, row, o)
+		results, err := r.measureRow(ctx, row, o)
 		if err != nil {
 			return fmt.Errorf("%s: %w", row.name, err)
 		}
-		results = append(results, measured...)
+		for _, result := range results {
+			fmt.Print(result.line())
+			verdicts = append(verdicts, result.verdicts()...)
+		}
 	}
-	fmt.Printf("%s\n\n%s", setting(o), table(results))
-	return nil
+	for _, note := range r.notes {
+		fmt.Printf("\n%s\n", note())
+	}
+	if o.chart == "" {
+		return nil
+	}
+	return os.WriteFile(o.chart, []byte(chart(verdicts)), 0o644)
 }
 
 func chooseRows(o options) ([]row, error) {
@@ -98,7 +126,11 @@ func chooseRows(o options) ([]row, error) {
 		return nil, err
 	}
 	var all []string
-	rows := slices.DeleteFunc(allRows(listed, largest), func(row row) bool {
+	rows := allRows(listed, largest)
+	if o.tenfold {
+		rows = scaleRows()
+	}
+	rows = slices.DeleteFunc(rows, func(row row) bool {
 		all = append(all, row.name)
 		return !o.rows.MatchString(row.name)
 	})

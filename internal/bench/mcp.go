@@ -41,6 +41,11 @@ func (m mcpRequest) send(ctx context.Context) error {
 		"Authorization": {"Bearer " + m.key}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
 		"Mcp-Protocol-Version": {revision}, "Mcp-Method": {m.method}, "Mcp-Name": {m.tool},
 	}
+	return exchange(request, m.right)
+}
+
+// exchange sends a request, and fails unless the answer is right.
+func exchange(request *http.Request, right func(answer []byte) bool) error {
 	response, err := agents.RoundTrip(request)
 	if err != nil {
 		return err
@@ -49,36 +54,59 @@ func (m mcpRequest) send(ctx context.Context) error {
 	answer := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(answer)
 	answer.Reset()
-	if _, err = answer.ReadFrom(response.Body); err == nil && !m.right(answer.Bytes()) {
-		err = fmt.Errorf("wrong answer: %.500s", answer)
+	if _, err = answer.ReadFrom(response.Body); err == nil && (response.StatusCode != http.StatusOK || !right(answer.Bytes())) {
+		err = fmt.Errorf("wrong answer: %s: %.500s", response.Status, answer)
 	}
 	return err
 }
 
-func (r *rig) serveTools(ctx context.Context, tools template) (*service, error) {
-	file := r.path(fmt.Sprint("tools-", rand.Int(), ".json"))
+func (h *host) serveTools(ctx context.Context, tools template) (*service, error) {
+	file := h.path(fmt.Sprint("tools-", rand.Int(), ".json"))
 	if err := os.WriteFile(file, tools.freshFile(), 0o600); err != nil {
 		return nil, err
 	}
-	return r.serve(ctx, r.path("app"), file)
+	return h.serve(h.command(ctx, h.path("app"), file))
 }
 
-func callSides(_ context.Context, r *rig) ([]side, error) {
-	tools := generate(r.scale.tools)
-	calls := func(name string, server *service) side {
-		return side{name: name, server: server.pid, next: func() (operation, error) {
-			t, member, tool := r.anyTenant(), rand.IntN(r.scale.members), rand.IntN(r.scale.tools)
-			for !r.scale.live(member, tool) {
-				tool = rand.IntN(r.scale.tools)
-			}
-			echoed := []byte(`"structuredContent":` + tools.arguments[tool])
-			return mcpRequest{
-				url: server.url + "/mcp/" + t.name + "/local/installed", key: t.agents[member], method: "tools/call",
-				tool: tools.names[tool], arguments: tools.arguments[tool], right: func(answer []byte) bool { return bytes.Contains(answer, echoed) },
-			}.send, nil
-		}}
+func callSides(ctx context.Context, r *rig) ([]side, error) {
+	return []side{r.calls("ICE", r.ice), r.calls("ReverseProxy", r.proxy).as(floor, 0.6)}, r.callAsEveryMember(ctx)
+}
+
+// addedLatency is a side's median latency, less that of the last side.
+var addedLatency = &cost{"ms added", func(sides []series, i int) float64 { return sides[i].p50() - sides[len(sides)-1].p50() }}
+
+func addedLatencySides(ctx context.Context, r *rig) ([]side, error) {
+	return []side{r.calls("ICE", r.ice), r.calls("ReverseProxy", r.proxy).as(floor, 4), r.calls("the app", r.app)}, r.callAsEveryMember(ctx)
+}
+
+func (r *rig) calls(name string, server *service) side {
+	return side{name: name, server: server.pid, next: func() (operation, error) {
+		member, tool := rand.IntN(r.scale.members), rand.IntN(r.scale.tools)
+		for !r.scale.live(member, tool) {
+			tool = rand.IntN(r.scale.tools)
+		}
+		return r.call(server, r.anyTenant(), member, tool), nil
+	}}
+}
+
+func (h *host) call(server *service, t *tenant, member, tool int) operation {
+	arguments := h.appTools.arguments[tool]
+	echoed := []byte(`"structuredContent":` + arguments)
+	return mcpRequest{
+		url: server.url + "/mcp/" + t.name + "/local/installed", key: t.agents[member], method: "tools/call",
+		tool: toolName(tool), arguments: arguments, right: func(answer []byte) bool { return bytes.Contains(answer, echoed) },
+	}.send
+}
+
+// callAsEveryMember, once, leaves the server as it is after a long run.
+func (r *rig) callAsEveryMember(ctx context.Context) error {
+	if r.called {
+		return nil
 	}
-	return []side{calls("ICE", r.ice), calls("ReverseProxy", r.proxy), calls("the app, directly", r.app)}, nil
+	r.called = true
+	return inParallel(ctx, r.scale.tenants*r.scale.members, func(ctx context.Context, i int) error {
+		return r.call(r.ice, &r.tenants[i/r.scale.members], i%r.scale.members, i%sharedTools)(ctx)
+	})
 }
 
 // toolsListRow installs the catalog in a tenant of its own, so that the other rows' answers stay as they are.
@@ -88,7 +116,7 @@ func toolsListRow(tools template) row {
 		if err := r.found(ctx, t); err != nil {
 			return nil, err
 		}
-		app, err := r.install(ctx, t, "listed", tools)
+		app, err := r.install(ctx, t, "listed", tools.fresh())
 		if err != nil {
 			return nil, err
 		}
@@ -109,6 +137,6 @@ func toolsListRow(tools template) row {
 		if err != nil {
 			return nil, err
 		}
-		return []side{lists("ICE", r.ice), lists("go-sdk server", plain)}, nil
+		return []side{lists("ICE", r.ice), lists("go-sdk server", plain).as(peer, 2.5)}, nil
 	}}
 }

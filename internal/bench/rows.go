@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	mathrand "math/rand/v2"
-	"slices"
 
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
@@ -13,68 +11,32 @@ import (
 // roundBytes bounds what one round of syncs writes to disk.
 const roundBytes = 256 << 20
 
-// allRows puts the reads first, so that their RSS is not that of the largest sync.
+// allRows puts the reads first, so that they find no more than the seeded data, and their RSS is not that of the largest sync.
 func allRows(listed, largest template) []row {
+	one := generate(1)
 	return []row{
 		{name: "check", sides: checkSides},
+		{name: fmt.Sprintf("check, %d hot keys", hotKeys), sides: hotCheckSides},
 		{name: fmt.Sprintf("list %d live tools", liveTools), sides: listSides},
+		{name: "get a candidate", sides: getCandidateSides},
+		{name: fmt.Sprintf("list %d candidates", fullPage), sides: listCandidatesSides},
 		{name: "MCP tools/call", sides: callSides},
+		{name: "MCP tools/call, added latency", alone: true, cost: addedLatency, sides: addedLatencySides},
 		toolsListRow(listed),
 		{name: "publish", sides: publishSides},
+		{name: "sync " + one.String(), sides: func(ctx context.Context, r *rig) ([]side, error) {
+			return r.withRegistry(ctx, (*registry).publishes, 2, r.syncs("ICE", one), r.puts(r.bare.blobs.Put, one))
+		}},
+		s3Row(one),
+		linearSyncRow(generate(100), largest),
 		diffRow(largest),
-		syncRow(generate(1)),
-		syncRow(generate(100)),
-		syncRow(largest),
 		waidRow(largest, true),
 		waidRow(largest, false),
 	}
 }
 
-func checkSides(_ context.Context, r *rig) ([]side, error) {
-	check := r.checks("ICE", r.ice, func(member, tool int) icev1.Gate {
-		if r.scale.live(member, tool) {
-			return icev1.Gate_GATE_LIVE
-		}
-		return icev1.Gate_GATE_NOT_GRANTED
-	})
-	return []side{check, r.noopChecks()}, nil
-}
-
-func (r *rig) noopChecks() side {
-	return r.checks("no-op gRPC", r.noop, func(int, int) icev1.Gate { return icev1.Gate_GATE_UNSPECIFIED })
-}
-
-func (r *rig) checks(name string, server *service, want func(member, tool int) icev1.Gate) side {
-	client := icev1.NewAccessServiceClient(server.conn)
-	return side{name: name, server: server.pid, next: func() (operation, error) {
-		t, member, tool := r.anyTenant(), mathrand.IntN(r.scale.members), mathrand.IntN(r.scale.tools)
-		request := &icev1.CheckRequest{App: t.app, Member: memberName(member), Tool: toolName(tool)}
-		return func(ctx context.Context) error {
-			answer, err := client.Check(as(ctx, t.session), request)
-			return expect(err, answer.GetGate() == want(member, tool), answer)
-		}, nil
-	}}
-}
-
-func listSides(_ context.Context, r *rig) ([]side, error) {
-	client, live := icev1.NewAccessServiceClient(r.ice.conn), make([][]string, r.scale.members)
-	for member := range live {
-		live[member] = r.scale.liveNames(member)
-	}
-	list := side{name: "ICE", server: r.ice.pid, next: func() (operation, error) {
-		t, member := r.anyTenant(), mathrand.IntN(r.scale.members)
-		request := &icev1.ListLiveToolsRequest{Member: memberName(member)}
-		same := func(tool *icev1.LiveTool, name string) bool { return tool.GetApp() == t.app && tool.GetName() == name }
-		return func(ctx context.Context) error {
-			answer, err := client.ListLiveTools(as(ctx, t.session), request)
-			return expect(err, slices.EqualFunc(answer.GetTools(), live[member], same), answer)
-		}, nil
-	}}
-	return []side{list, r.noopChecks()}, nil
-}
-
 // publishSides spends one candidate on each operation, and syncs more between the rounds.
-func publishSides(_ context.Context, r *rig) ([]side, error) {
+func publishSides(ctx context.Context, r *rig) ([]side, error) {
 	tools, unpublished := generate(1), make(chan string, r.scale.candidates)
 	publish := side{name: "ICE", server: r.ice.pid}
 	publish.stock = func(ctx context.Context) (int, error) {
@@ -88,29 +50,41 @@ func publishSides(_ context.Context, r *rig) ([]side, error) {
 		id := <-unpublished
 		return func(ctx context.Context) error { return r.publish(ctx, id) }, nil
 	}
-	insert := side{name: "one-row insert", next: func() (operation, error) {
+	insert := side{name: "one-row insert", role: floor, next: func() (operation, error) {
 		t, id := r.anyTenant(), rand.Text()
 		return func(ctx context.Context) error { return r.bare.insert(ctx, t.name, id) }, nil
 	}}
-	return []side{publish, insert}, nil
+	return r.withRegistry(ctx, (*registry).publishes, 2, publish, insert)
 }
 
-func syncRow(tools template) row {
-	return row{name: "sync " + tools.String(), sides: func(_ context.Context, r *rig) ([]side, error) {
-		content := tools.freshFile()
-		stock := func(context.Context) (int, error) { return max(1, roundBytes/len(content)), nil }
-		sync := side{name: "ICE", server: r.ice.pid, stock: stock, next: func() (operation, error) {
-			t, fresh := r.anyTenant(), tools.fresh()
-			return func(ctx context.Context) error {
-				_, err := r.sync(ctx, t, "synced", fresh)
-				return err
-			}, nil
-		}}
-		put := side{name: "blob put + insert", stock: stock, next: func() (operation, error) {
-			t, id := r.anyTenant(), rand.Text()
-			return func(ctx context.Context) error { return r.bare.putAndInsert(ctx, t.name, id, content) }, nil
-		}}
-		return []side{sync, put}, nil
+// linearSyncRow compares the time for each byte of a large catalog with that of a small one.
+func linearSyncRow(small, large template) row {
+	sizes := []int{len(large.freshFile()), len(small.freshFile())}
+	perMegabyte := &cost{"ms per MB", func(sides []series, i int) float64 { return sides[i].p50() * 1e6 / float64(sizes[i]) }}
+	return row{name: "sync " + large.String(), alone: true, cost: perMegabyte, sides: func(_ context.Context, r *rig) ([]side, error) {
+		return []side{r.syncs("ICE", large), r.syncs("ICE, "+small.String(), small).as(floor, noSlower)}, nil
+	}}
+}
+
+func boundedByBytes(content []byte) func(context.Context) (int, error) {
+	return func(context.Context) (int, error) { return max(1, roundBytes/len(content)), nil }
+}
+
+func (r *rig) syncs(name string, tools template) side {
+	return side{name: name, server: r.ice.pid, stock: boundedByBytes(tools.freshFile()), next: func() (operation, error) {
+		t, fresh := r.anyTenant(), tools.fresh()
+		return func(ctx context.Context) error {
+			_, err := r.sync(ctx, t, "synced", fresh)
+			return err
+		}, nil
+	}}
+}
+
+func (r *rig) puts(put put, tools template) side {
+	content := tools.freshFile()
+	return side{name: "put + insert", role: floor, stock: boundedByBytes(content), next: func() (operation, error) {
+		t, id := r.anyTenant(), rand.Text()
+		return func(ctx context.Context) error { return r.bare.putAndInsert(ctx, put, t.name, id, content) }, nil
 	}}
 }
 

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log"
 	"math/rand/v2"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,7 +22,11 @@ const (
 	liveTools             = sharedTools + ownTools
 )
 
-type scale struct{ tenants, members, tools, candidates int }
+type scale struct {
+	tenants, members, tools, candidates int
+	// distinct gives each tenant a catalog of its own. Otherwise all sync the same content.
+	distinct bool
+}
 
 func (s scale) String() string {
 	return fmt.Sprintf("%d tenants × %d members × %d tools", s.tenants, s.members, s.tools)
@@ -54,25 +61,43 @@ type tenant struct {
 func (r *rig) anyTenant() *tenant { return &r.tenants[rand.IntN(len(r.tenants))] }
 
 // seed makes the data through the API alone, in development mode, where an app may be on loopback.
-func (r *rig) seed(ctx context.Context) (err error) {
-	if r.publisher, err = r.login(ctx, r.platformKey); err != nil {
-		return err
-	}
-	tools := generate(r.scale.tools)
+func (r *rig) seed(ctx context.Context) error {
+	defer func(start time.Time) { log.Printf("seeding %s took %s", r.scale, time.Since(start).Round(time.Second)) }(time.Now())
+	generated := generate(r.scale.tools)
+	common := generated.fresh()
 	r.tenants = make([]tenant, r.scale.tenants)
-	return inParallel(ctx, len(r.tenants), func(ctx context.Context, i int) error {
-		t := &r.tenants[i]
-		t.name = fmt.Sprintf("tenant-%d", i)
+	return inParallel(ctx, len(r.tenants), func(ctx context.Context, i int) (err error) {
+		t, tools := &r.tenants[i], common
+		if r.scale.distinct {
+			tools = generated.fresh()
+		}
+		t.name = fmt.Sprintf("%s-%d", r.name, i)
 		if err := r.found(ctx, t); err != nil {
 			return err
 		}
-		var err error
 		if t.app, err = r.install(ctx, t, "installed", tools); err != nil {
 			return err
 		}
 		return r.staff(as(ctx, t.session), t)
 	})
 }
+
+// seedCandidates gives the tenants their candidates in turn, the first time that a row needs them.
+func (r *rig) seedCandidates(ctx context.Context) error {
+	if r.candidates != nil {
+		return nil
+	}
+	tools := generate(1)
+	r.candidates = make([]string, r.scale.candidates)
+	err := inParallel(ctx, len(r.candidates), func(ctx context.Context, i int) error {
+		candidate, err := r.sync(ctx, r.ownerOf(i), "stored", tools.fresh())
+		r.candidates[i] = candidate.GetId()
+		return err
+	})
+	return cmp.Or(err, analyze(ctx, r.ownerURL))
+}
+
+func (r *rig) ownerOf(candidate int) *tenant { return &r.tenants[candidate%len(r.tenants)] }
 
 func (r *rig) login(ctx context.Context, key string) (string, error) {
 	opened, err := icev1.NewSessionServiceClient(r.ice.conn).Login(as(ctx, key), &icev1.LoginRequest{Env: icev1.Env_ENV_LOCAL})
@@ -89,8 +114,8 @@ func (r *rig) found(ctx context.Context, t *tenant) error {
 	return err
 }
 
-func (r *rig) install(ctx context.Context, t *tenant, name string, tools template) (app string, err error) {
-	candidate, err := r.sync(ctx, t, name, tools.fresh())
+func (r *rig) install(ctx context.Context, t *tenant, name string, tools []*icev1.CuratedTool) (app string, err error) {
+	candidate, err := r.sync(ctx, t, name, tools)
 	if err != nil {
 		return "", err
 	}
@@ -104,19 +129,19 @@ func (r *rig) install(ctx context.Context, t *tenant, name string, tools templat
 
 // staff adds the members with their keys and grants.
 func (r *rig) staff(ctx context.Context, t *tenant) error {
-	for member := range r.scale.members {
+	t.agents = make([]string, r.scale.members)
+	err := withWorkers(ctx, max(1, seeders/len(r.tenants)), len(t.agents), func(ctx context.Context, member int) (err error) {
 		request := &icev1.AddMemberRequest{Name: memberName(member), Role: icev1.Role_ROLE_EDITOR}
 		if _, err := icev1.NewMemberServiceClient(r.ice.conn).AddMember(ctx, request); err != nil {
 			return err
 		}
-		key, err := r.agentKey(ctx, request.Name)
-		if err != nil {
+		if t.agents[member], err = r.agentKey(ctx, request.Name); err != nil {
 			return err
 		}
-		t.agents = append(t.agents, key)
-		if err := r.grant(ctx, t.app, "member:"+request.Name, r.scale.liveNames(member)[sharedTools:]); err != nil {
-			return err
-		}
+		return r.grant(ctx, t.app, "member:"+request.Name, r.scale.liveNames(member)[sharedTools:])
+	})
+	if err != nil {
+		return err
 	}
 	return r.grant(ctx, t.app, "role:editor", r.scale.liveNames(0)[:sharedTools])
 }
@@ -132,10 +157,14 @@ func (r *rig) agentKey(ctx context.Context, member string) (string, error) {
 }
 
 func inParallel(ctx context.Context, count int, do func(context.Context, int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(seeders)
-	for i := range count {
-		group.Go(func() error { return do(ctx, i) })
+	return withWorkers(ctx, seeders, count, do)
+}
+
+func withWorkers(ctx context.Context, workers, count int, do func(context.Context, int) error) error {
+	group, working := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for i := 0; i < count && working.Err() == nil; i++ {
+		group.Go(func() error { return do(working, i) })
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), ctx.Err())
 }

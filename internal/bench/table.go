@@ -15,40 +15,38 @@ import (
 
 const none = "–"
 
-var columns = []string{
-	"Row", "Callers", "Side", "ops/s", "Spread", "ICE ÷ this", "p50 ms", "p99 ms", "Ops",
-	"Client CPU ms", "Server CPU ms", "PostgreSQL CPU ms", "Server RSS MiB",
-}
+var columns = []string{"Row", "Callers", "ops/s", "Spread", "p50 ms", "p99 ms", "CPU ms", "RSS MiB", "Floor", "Ratio", "Peer", "Ratio"}
 
 func setting(o options) string {
 	return fmt.Sprintf("%s. Median of %s of %s. %s, %s/%s, %s.", o.scale, names.Count(o.rounds, "round"), o.duration,
 		names.Count(runtime.NumCPU(), "core"), runtime.GOOS, runtime.GOARCH, runtime.Version())
 }
 
-// table writes Markdown, with a line for each side.
-func table(results []result) string {
-	lines := []string{line(columns...), "|---|--:|---|" + strings.Repeat("--:|", len(columns)-3) + "\n"}
-	for _, result := range results {
-		ice := result.sides[0]
-		lines = append(lines, ice.line(result.row, strconv.Itoa(result.callers), ""))
-		for _, other := range result.sides[1:] {
-			lines = append(lines, other.line("", "", "**"+figure(median(ice, rateOf)/median(other, rateOf))+"×**"))
-		}
-	}
-	return strings.Join(lines, "")
+// heading starts a Markdown table, whose columns from the numbered one on are aligned to the right.
+func heading(firstFigure int, names ...string) string {
+	return line(names...) + "|" + strings.Repeat("---|", firstFigure-1) + strings.Repeat("--:|", len(names)-firstFigure+1) + "\n"
 }
 
-func (s series) line(row, callers, ratio string) string {
-	ms := func(of func(sample) time.Duration) string { return figure(median(s, of).Seconds() * 1000) }
-	return line(row, callers, s.name, figure(median(s, rateOf)), fmt.Sprintf("%.0f%%", 100*s.spread()), ratio,
-		ms(func(s sample) time.Duration { return s.p50 }),
-		ms(func(s sample) time.Duration { return s.p99 }),
-		strconv.Itoa(median(s, func(s sample) int { return s.operations })),
-		ms(func(s sample) time.Duration { return s.client }),
-		ms(func(s sample) time.Duration { return s.server }),
-		ms(func(s sample) time.Duration { return s.database }),
-		figure(float64(median(s, func(s sample) int64 { return s.rss }))/(1<<20)),
-	)
+func (r result) line() string {
+	ice := r.measured[0]
+	cells := []string{
+		r.name, strconv.Itoa(r.callers), figure(ice.rate()), fmt.Sprintf("%.0f%%", 100*r.spread()), figure(ice.p50()), figure(ice.p99()),
+		figure(milliseconds(median(ice, func(s sample) time.Duration { return s.server + s.database }))),
+		figure(mebibytes(median(ice, func(s sample) int64 { return s.rss }))),
+	}
+	return line(slices.Concat(cells, r.cells(floor), r.cells(peer))...)
+}
+
+func (r result) cells(role role) []string {
+	i := slices.IndexFunc(r.measured, func(s series) bool { return s.role == role })
+	if i < 0 {
+		return []string{"", ""}
+	}
+	other := figure(r.measured[i].rate())
+	if r.cost != nil {
+		other = fmt.Sprintf("%s %s (ICE %s)", figure(r.cost.of(r.measured, i)), r.cost.unit, figure(r.cost.of(r.measured, 0)))
+	}
+	return []string{r.measured[i].name + ": " + other, r.against(i).String()}
 }
 
 func line(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
@@ -64,10 +62,27 @@ func figure(value float64) string {
 
 func rateOf(s sample) float64 { return s.rate }
 
-// spread is the gap between the fastest round and the slowest, as a share of the median.
-func (s series) spread() float64 {
-	rates := values(s, rateOf)
-	return (slices.Max(rates) - slices.Min(rates)) / percentile(rates, 50)
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func mebibytes(bytes int64) float64 { return float64(bytes) / (1 << 20) }
+
+func (s series) rate() float64 { return median(s, rateOf) }
+
+func (s series) p50() float64 {
+	return milliseconds(median(s, func(s sample) time.Duration { return s.p50 }))
+}
+
+func (s series) p99() float64 {
+	return milliseconds(median(s, func(s sample) time.Duration { return s.p99 }))
+}
+
+// spread is the widest gap between a side's fastest round and its slowest, as a share of its median.
+func (r result) spread() (widest float64) {
+	for _, s := range r.measured {
+		rates := values(s, rateOf)
+		widest = max(widest, (slices.Max(rates)-slices.Min(rates))/s.rate())
+	}
+	return widest
 }
 
 func median[T cmp.Ordered](s series, of func(sample) T) T { return percentile(values(s, of), 50) }

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -53,12 +53,11 @@ func parseStat(text string) (pid, parent int, used usage) {
 	}
 }
 
-// ownCPU is the CPU time of this process, and of the commands that it ran to their end.
-func ownCPU() (total time.Duration) {
-	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-		var used syscall.Rusage
-		_ = syscall.Getrusage(who, &used) // It fails only for an unknown who.
-		total += time.Duration(used.Utime.Nano() + used.Stime.Nano())
-	}
-	return total
+// peakRSS is the most that a process has had resident, or zero on a system without /proc.
+func peakRSS(pid int) int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes int64
+	_, _ = fmt.Sscan(rest, &kibibytes)
+	return kibibytes << 10
 }

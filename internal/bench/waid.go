@@ -29,7 +29,7 @@ func waidRow(tools template, changing bool) row {
 		content = "new"
 	}
 	name := fmt.Sprintf("waid app sync, %s, %s", content, tools)
-	return row{name: name, alone: true, sides: func(ctx context.Context, r *rig) ([]side, error) {
+	return row{name: name, alone: true, cost: medianLatency, sides: func(ctx context.Context, r *rig) ([]side, error) {
 		p := project{r, tools, r.anyTenant()}
 		if err := p.create(ctx); err != nil {
 			return nil, err
@@ -40,7 +40,7 @@ func waidRow(tools template, changing bool) row {
 			}
 			return func(ctx context.Context) error { return p.runSync(ctx, changing) }, err
 		}}
-		return []side{waid, {name: "decode + encode", next: func() (operation, error) { return p.reencode, nil }}}, nil
+		return []side{waid, {name: "decode + encode", role: floor, target: 5, next: func() (operation, error) { return p.reencode, nil }}}, nil
 	}}
 }
 
@@ -48,20 +48,23 @@ func (p project) inventory() string { return p.path("project/waid/mcp/generated/
 
 func (p project) rewrite() error { return os.WriteFile(p.inventory(), p.tools.freshFile(), 0o600) }
 
-// create writes the project, logs in, and syncs once.
-func (p project) create(ctx context.Context) error {
+func (p project) write() error {
 	var decisions []map[string]string
 	for _, name := range p.tools.names {
 		decisions = append(decisions, map[string]string{"name": name, "state": "exposed"})
 	}
 	curation, err := json.Marshal(map[string]any{"tools": decisions})
-	err = errors.Join(err,
+	return errors.Join(err,
 		os.MkdirAll(filepath.Dir(p.inventory()), 0o700),
 		os.WriteFile(p.path("project/package.json"), []byte(`{"name":"project"}`), 0o600),
 		os.WriteFile(p.path("project/.env"), []byte("WAID_MCP_URL="+p.app.url+"\n"), 0o600),
 		os.WriteFile(p.path("project/waid/mcp/curation.json"), curation, 0o600),
 		p.rewrite())
-	if err != nil {
+}
+
+// create writes the project, logs in, and syncs once.
+func (p project) create(ctx context.Context) error {
+	if err := p.write(); err != nil {
 		return err
 	}
 	login := p.command(ctx, filepath.Join(p.bin, "waid"), "login", "--env", "local", "--tenant", p.owner.name, "--server", p.ice.address, "--with-key")

@@ -23,6 +23,7 @@ func (access) Check(context.Context, *icev1.CheckRequest) (*icev1.CheckResponse,
 }
 
 func main() {
+	server.TuneGC()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		log.Fatal(err)
