@@ -1,0 +1,110 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+)
+
+var (
+	verbs = []string{"get", "post", "put", "patch", "delete", "head", "options"}
+	// A file with none of these words has no action, and is not parsed.
+	webWords = []string{
+		"etch", "axios", "url", "use server", "export default", "as default", "{ default", "module.exports",
+		".get", ".post", ".put", ".patch", ".delete", ".head", ".options", ".all", ".use", ".route",
+		"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS",
+	}
+)
+
+// webFile is what one file adds. Its routes get their prefixes once every file is read.
+type webFile struct {
+	actions []Action
+	routes  []route
+	mounts  []mount
+}
+
+func webActions(ctx context.Context, s *source) ([]Action, error) {
+	files, err := eachFile(ctx, s, webWords, func(root *node) webFile {
+		f := webFile{actions: slices.Concat(s.nextRoutes(root), s.serverActions(root))}
+		for _, call := range root.descendants("call_expression") {
+			if !f.addRouting(s, call) {
+				f.actions = append(f.actions, s.tracer().request(call)...)
+			}
+		}
+		return f
+	})
+	var all webFile
+	for _, f := range files {
+		all = webFile{append(all.actions, f.actions...), append(all.routes, f.routes...), append(all.mounts, f.mounts...)}
+	}
+	return append(all.actions, mounted(all.routes, all.mounts)...), err
+}
+
+// callee splits what is called into its receiver, if any, and its name.
+func callee(call *node) (receiver, name *node) {
+	function := cmp.Or(call.field("function"), call.field("constructor"))
+	if function.is("await_expression") { // the grammar reads await f<T>() as (await f)<T>()
+		function = function.at(0)
+	}
+	if function.is("member_expression") {
+		return function.field("object"), function.field("property")
+	}
+	return nil, function
+}
+
+// lastName is b for a.b, and f for f(x).
+func lastName(n *node) string {
+	switch {
+	case n.is("identifier", "property_identifier"):
+		return n.text
+	case n.is("member_expression"):
+		return n.field("property").String()
+	case n.is("call_expression"):
+		return lastName(n.field("function"))
+	}
+	return ""
+}
+
+// made is value that also looks into a function of the project for what it returns.
+func (t *tracer) made(n *node) *node {
+	n = t.value(n)
+	if !n.is("call_expression") {
+		return n
+	}
+	function := t.value(n.field("function"))
+	if !function.is(functions...) || t.steps <= 0 {
+		return n
+	}
+	body := function.field("body")
+	if body.is("statement_block") {
+		body = body.child("return_statement").at(0)
+	}
+	return cmp.Or(t.made(body), n)
+}
+
+// text evaluates a string. What is only known at run time is written as {name}.
+func (t *tracer) text(expression *node) string {
+	switch n := t.value(expression); {
+	case n == nil || t.steps <= 0:
+	case n.is("string_fragment", "escape_sequence"):
+		return n.text
+	case n.is("template_substitution"):
+		return t.text(n.at(0))
+	case n.is("string", "template_string") && (len(n.children) > 0 || n == expression):
+		var text strings.Builder
+		for _, part := range n.children {
+			text.WriteString(t.text(part))
+		}
+		return text.String()
+	case n.is("binary_expression") && n.field("operator").is("+"):
+		return t.text(n.field("left")) + t.text(n.field("right"))
+	case n.is("new_expression") && n.field("constructor").String() == "URL":
+		return t.text(n.field("arguments").at(0))
+	case n.is("call_expression") && lastName(n) == "toString":
+		return t.text(n.field("function").field("object"))
+	case n.is("call_expression") && slices.Contains([]string{"encodeURIComponent", "encodeURI", "String"}, lastName(n)):
+		return t.text(n.field("arguments").at(0))
+	}
+	return "{" + cmp.Or(lastName(expression), "param") + "}"
+}
