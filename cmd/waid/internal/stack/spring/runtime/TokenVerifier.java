@@ -1,0 +1,68 @@
+package application.waid;
+
+import com.nimbusds.jose.JOSEException;
+import com.nimbusds.jose.JWSAlgorithm;
+import com.nimbusds.jose.jwk.source.JWKSourceBuilder;
+import com.nimbusds.jose.proc.BadJOSEException;
+import com.nimbusds.jose.proc.JWSVerificationKeySelector;
+import com.nimbusds.jose.proc.SecurityContext;
+import com.nimbusds.jose.util.DefaultResourceRetriever;
+import com.nimbusds.jwt.JWTClaimsSet;
+import com.nimbusds.jwt.proc.DefaultJWTClaimsVerifier;
+import com.nimbusds.jwt.proc.DefaultJWTProcessor;
+import java.net.MalformedURLException;
+import java.net.URI;
+import java.text.ParseException;
+import java.util.Set;
+import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
+
+/** Accepts only tokens that ICE signed for this deployment. */
+final class TokenVerifier {
+    private static final int KEY_LIFE_MS = 300_000;
+    private static final int FETCH_TIMEOUT_MS = 5_000;
+    private static final int FETCH_GAP_MS = 1_000;
+    private static final int CLOCK_SKEW_SECONDS = 5;
+
+    private final DefaultJWTProcessor<SecurityContext> tokens = new DefaultJWTProcessor<>();
+
+    TokenVerifier(Environment settings) throws MalformedURLException {
+        var issuer = StringUtils.trimTrailingCharacter(required(settings, "waid.issuer"), '/');
+        var fetcher = new DefaultResourceRetriever(FETCH_TIMEOUT_MS, FETCH_TIMEOUT_MS, JWKSourceBuilder.DEFAULT_HTTP_SIZE_LIMIT);
+        var keys = JWKSourceBuilder.<SecurityContext>create(URI.create(issuer + "/.well-known/jwks.json").toURL(), fetcher)
+                .cache(KEY_LIFE_MS, 2 * FETCH_TIMEOUT_MS)
+                .refreshAheadCache(false)
+                .rateLimited(FETCH_GAP_MS)
+                .build();
+        tokens.setJWSKeySelector(new JWSVerificationKeySelector<>(JWSAlgorithm.ES256, keys));
+
+        // Anyone can sync an app that names this URL, so the audience is not enough.
+        var ours = new JWTClaimsSet.Builder()
+                .issuer(issuer)
+                .claim("app", required(settings, "waid.app"))
+                .claim("mode", required(settings, "waid.mode"))
+                .build();
+        var base = StringUtils.trimTrailingCharacter(required(settings, "splenta.service.public-base-url"), '/');
+        var claims = new DefaultJWTClaimsVerifier<SecurityContext>(base + ToolList.PATH, ours, Set.of("exp", "sub", "tenant", "role"));
+        claims.setMaxClockSkew(CLOCK_SKEW_SECONDS);
+        tokens.setJWTClaimsSetVerifier(claims);
+    }
+
+    Caller verify(String token) throws ParseException, BadJOSEException, JOSEException {
+        var claims = tokens.process(token, null);
+        return new Caller(
+                claims.getSubject(),
+                claims.getStringClaim("member"),
+                claims.getStringClaim("tenant"),
+                claims.getStringClaim("role"),
+                claims.getStringClaim("tool"));
+    }
+
+    private static String required(Environment settings, String name) {
+        var value = settings.getProperty(name, "").strip();
+        if (value.isEmpty()) {
+            throw new IllegalArgumentException(name + " is not set");
+        }
+        return value;
+    }
+}
