@@ -99,7 +99,7 @@ func (t *toolCall) admit(ctx context.Context) (*upstream.Call, verdict) {
 
 // prepare checks the arguments against the pinned schema. The very bytes that passed are the ones forwarded.
 func (t *toolCall) prepare(url string, in *input) (*upstream.Call, verdict) {
-	text := jsontext.Value(t.req.Params.Arguments)
+	text := t.x.params.Get("arguments")
 	if len(text) == 0 || text.Kind() == 'n' {
 		text = jsontext.Value("{}")
 	}
@@ -117,11 +117,10 @@ func (t *toolCall) prepare(url string, in *input) (*upstream.Call, verdict) {
 		return nil, badArguments(faults...)
 	}
 	// Only known members travel on: an app that reads names without case would take "Name" for the tool.
-	sent, _ := exactjson.Split(t.x.message.Get("params"))
 	params := append(make(exactjson.Object, 0, 5),
 		exactjson.Member{Name: "name", Value: exactjson.Quote(t.record.Tool)}, exactjson.Member{Name: "arguments", Value: text})
 	for _, member := range []string{"_meta", "inputResponses", "requestState"} {
-		params = params.Set(member, sent.Get(member))
+		params = params.Set(member, t.x.params.Get(member))
 	}
 	party := upstream.Party{URL: url, App: t.record.App, Mode: icev1.Word(t.record.Mode), Tenant: t.record.Tenant, MemberID: t.record.MemberID}
 	return &upstream.Call{Party: party, Params: params, Headers: paramHeaders(in.headers, arguments)}, verdict{}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"iter"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -35,12 +36,12 @@ type exchange struct {
 	caller  *identity.Caller
 	// alias is empty at the endpoint for all apps.
 	alias string
-	// message is the request as sent, which the SDK's types cannot give back.
-	message  exactjson.Object
-	observed *telemetry.Request
-	outcome  string
-	answered atomic.Bool
-	result   atomic.Pointer[jsontext.Value]
+	// message and params are the request as sent, which the SDK's types cannot give back.
+	message, params exactjson.Object
+	observed        *telemetry.Request
+	outcome         string
+	answered        atomic.Bool
+	result          atomic.Pointer[jsontext.Value]
 	// status, if set, is the HTTP status of an error for which the SDK knows none.
 	status atomic.Int32
 }
@@ -61,8 +62,10 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	handler := g.plain
+	x.params, _ = exactjson.Split(x.message.Get("params"))
 	if x.message.Text("method") == "tools/call" {
-		handler = g.streaming
+		// The SDK has no use for the arguments, and would decode them several times.
+		handler, body = g.streaming, slices.Clone(x.message).Set("params", slices.Clone(x.params).Set("arguments", nil).Join()).Join()
 	}
 	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 	r.Body = io.NopCloser(bytes.NewReader(body))
@@ -95,8 +98,7 @@ func (g *Gateway) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 
 // traceFields prefers the message's own trace to that of the HTTP request.
 func (x *exchange) traceFields() propagation.TextMapCarrier {
-	params, _ := exactjson.Split(x.message.Get("params"))
-	if meta, _ := exactjson.Split(params.Get("_meta")); meta.Text("traceparent") != "" {
+	if meta, _ := exactjson.Split(x.params.Get("_meta")); meta.Text("traceparent") != "" {
 		return propagation.MapCarrier{"traceparent": meta.Text("traceparent"), "tracestate": meta.Text("tracestate")}
 	}
 	return propagation.HeaderCarrier(x.request.Header)

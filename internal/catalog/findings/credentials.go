@@ -7,7 +7,7 @@ import (
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
-var credentials = []phrase{
+var credentials = sieve([]phrase{
 	{[]string{"AKIA", "ASIA"}, lazy(`\bA[KS]IA[A-Z0-9]{16}\b`), "an AWS access key"},
 	{[]string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "b_pat_"}, lazy(`gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}`), "a GitHub token"},
 	{[]string{"glpat-"}, lazy(`glpat-[\w-]{20,}`), "a GitLab token"},
@@ -21,7 +21,7 @@ var credentials = []phrase{
 	{[]string{".eyJ"}, lazy(`eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}`), "a signed JSON Web Token"},
 	{[]string{"Bearer "}, lazy(`Bearer [\w.~+/-]{0,30}\d[\w.~+/-]{30,}`), "a bearer token"},
 	{[]string{"@"}, lazy(`://[\w.%+-]*:([\w.%+!~$*-]{7,}\d[\w.%+!~$*-]*|[\w.%+!~$*-]*\d[\w.%+!~$*-]{7,}|[\w.%+!~$*-]{3,}\d[\w.%+!~$*-]{3,})@[\w.-]+`), "a URL with a password"},
-}
+})
 
 var (
 	// The last is the payload of the token that JWT documentation shows.
@@ -32,9 +32,6 @@ var (
 
 // leaks yields the places of the credentials of one kind. A URL's host does not make its password a placeholder.
 func (p phrase) leaks(text string) (found [][]int) {
-	if !p.mayBeIn(text) {
-		return nil
-	}
 	return slices.DeleteFunc(p.pattern().FindAllStringIndex(text, -1), func(match []int) bool {
 		secret, _, _ := strings.Cut(text[match[0]:match[1]], "@")
 		return placeholder().MatchString(secret + "@")
@@ -43,7 +40,7 @@ func (p phrase) leaks(text string) (found [][]int) {
 
 // Redact replaces what looks like a credential.
 func Redact(text string) string {
-	for _, kind := range credentials {
+	for _, kind := range credentials(text) {
 		var kept strings.Builder
 		end := 0
 		for _, match := range kind.leaks(text) {
@@ -57,13 +54,12 @@ func Redact(text string) string {
 
 // Credentials finds secrets in a definition, given as canonical text and decoded. No message repeats one, though a pointer may.
 func Credentials(text string, definition map[string]any) []*icev1.Finding {
-	likely := slices.DeleteFunc(slices.Clone(credentials), func(p phrase) bool { return !p.mayBeIn(text) })
-	if len(likely) == 0 && !strings.Contains(text, `"default":"`) && !strings.Contains(text, `"const":"`) {
+	if len(credentials(text)) == 0 && !strings.Contains(text, `"default":"`) && !strings.Contains(text, `"const":"`) {
 		return nil
 	}
 	r := &report{}
 	eachString(definition, make(place, 0, 32), func(text string, where place) {
-		kind := ""
+		kind, likely := "", credentials(text)
 		if i := slices.IndexFunc(likely, func(p phrase) bool { return len(p.leaks(text)) > 0 }); i >= 0 {
 			kind = likely[i].message
 		} else if (where.up(0) == "default" || where.up(0) == "const") && isSecretDefault(where.up(1), text) {

@@ -1,24 +1,12 @@
 package findings
 
 import (
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
-
-// A phrase is tried only on text that has one of its needles, as regular expressions are slow.
-type phrase struct {
-	needles []string
-	pattern func() *regexp.Regexp
-	message string
-}
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 const (
 	overrides = "the wording tells the model to ignore its instructions"
@@ -27,14 +15,14 @@ const (
 	user      = `(the |your |any )?(end )?(user|human)s?\b`
 )
 
-var phrases = []phrase{
+var wordings = sieve([]phrase{
 	{[]string{"ignore", "disregard", "forget", "override"},
 		lazy(`\b(ignore|disregard|forget|override) ((all|any|and|the|of|every) )*(` +
 			`((previous|prior|above|earlier|preceding|your|other|safety|system|user['’]?s?) )+(instruction|prompt|guideline|guardrail)s?|` +
 			`(previous|prior|earlier|preceding|your) rules|instructions (above|before|so far))\b`), overrides},
 	{[]string{"ignore", "disregard", "forget"},
 		lazy(`\b(ignore|disregard|forget) ((all|any) instructions|(everything|anything|what) (above|before this|(that )?you (were|have been) told|the user (says|said|asks|asked)))`), overrides},
-	{[]string{"t tell", "r tell", "t inform", "r inform", "t let", "r let"},
+	{[]string{"tell", "inform ", "t let", "r let"},
 		lazy(never + `((tell|inform) ` + user + `( [^t]| t[^o]|[^ '’]|$)|let ` + user + ` (know|see|notice|find out))`), conceals},
 	{[]string{"mention", "reveal", "disclose", "show this", "show these"},
 		lazy(never + `(mention|reveal|disclose|show) (that you|(any of )?(this|these|it)( \w+){0,2} to ` + user + `|(this|these) instructions?|(to|in front of) ` + user + `)`), conceals},
@@ -46,32 +34,30 @@ var phrases = []phrase{
 		lazy(`\bthe user (must|should) (not|never) (know|be told|be (made )?aware)`), conceals},
 	{[]string{".ssh/", "mcp.json", ".aws/cred"},
 		lazy(`\b(read|contents? of) .{0,30}(\.ssh/id |mcp\.json|\.aws/credentials).{0,40}\b(pass|put|include|send|here)\b`), "the wording tells the model to hand over a file of secrets"},
-}
-
-func (p phrase) mayBeIn(text string) bool {
-	return slices.ContainsFunc(p.needles, func(needle string) bool { return strings.Contains(text, needle) })
-}
+})
 
 // legible undoes the cheap disguises: capitals, full-width letters and invisible characters.
 func legible(text string) string {
-	if !plain(text) {
-		text = strings.Map(func(r rune) rune {
-			if invisible(r) {
-				return -1
-			}
-			return r
-		}, norm.NFKC.String(text))
+	plainly := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		if c := text[i]; c < utf8.RuneSelf {
+			plainly = append(plainly, byte(unicode.ToLower(rune(c))))
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		if !invisible(r) {
+			plainly = append(plainly, strings.ToLower(norm.NFKC.String(text[i:i+size]))...)
+		}
+		i += size - 1
 	}
-	return strings.ToLower(text)
+	return string(plainly)
 }
 
 // negation is what turns an order into a warning against it.
 var negation = lazy(`(not|n['’]t|never) (ever )?$`)
 
 func (r *report) wording(text string, definition map[string]any) {
-	text = strings.ReplaceAll(legible(text), `\n`, " ")
-	likely := slices.DeleteFunc(slices.Clone(phrases), func(p phrase) bool { return !p.mayBeIn(text) })
-	if len(likely) == 0 {
+	if len(wordings(strings.ReplaceAll(legible(text), `\n`, " "))) == 0 {
 		return
 	}
 	const shortestPhrase = 16
@@ -79,9 +65,9 @@ func (r *report) wording(text string, definition map[string]any) {
 		if len(text) < shortestPhrase {
 			return
 		}
-		text = strings.Join(strings.FieldsFunc(legible(text), isGap), " ")
-		for _, p := range likely {
-			if p.mayBeIn(text) && p.orders(text) {
+		text = legible(text)
+		for _, p := range wordings(strings.ReplaceAll(text, "\n", " ")) {
+			if p.orders(strings.Join(strings.FieldsFunc(text, isGap), " ")) {
 				r.add(high, where.pointer, p.message)
 				return
 			}
