@@ -102,9 +102,11 @@ func naming(name string) func([]byte) bool {
 }
 
 // publish adds the first version of a new server, so that the registry has no earlier versions to compare.
+// It insists on a package, an endpoint or a website, and only parses the last.
 func (g *registry) publish(ctx context.Context) error {
 	name := serverName(g.published.Add(1) - 1)
-	body := fmt.Sprintf(`{"$schema":%q,"name":%q,"description":"A server to measure.","version":"1.0.0"}`, serverSchema, name)
+	body := fmt.Sprintf(`{"$schema":%q,"name":%q,"description":"A server to measure.","version":"1.0.0","websiteUrl":"https://%s"}`,
+		serverSchema, name, g.address)
 	return g.send(ctx, http.MethodPost, "publish", body, naming(name))
 }
 

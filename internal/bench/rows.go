@@ -32,6 +32,7 @@ func allRows(listed, largest template) []row {
 		diffRow(largest),
 		waidRow(largest, true),
 		waidRow(largest, false),
+		scanRow(),
 	}
 }
 
