@@ -27,7 +27,7 @@ final class TokenVerifier {
     private final DefaultJWTProcessor<SecurityContext> tokens = new DefaultJWTProcessor<>();
 
     TokenVerifier(Environment settings) throws MalformedURLException {
-        var issuer = StringUtils.trimTrailingCharacter(required(settings, "waid.issuer"), '/');
+        var issuer = StringUtils.trimTrailingCharacter(required(settings, "waid.ice-url"), '/');
         var fetcher = new DefaultResourceRetriever(FETCH_TIMEOUT_MS, FETCH_TIMEOUT_MS, JWKSourceBuilder.DEFAULT_HTTP_SIZE_LIMIT);
         var keys = JWKSourceBuilder.<SecurityContext>create(URI.create(issuer + "/.well-known/jwks.json").toURL(), fetcher)
                 .cache(KEY_LIFE_MS, 2 * FETCH_TIMEOUT_MS)
