@@ -11,9 +11,12 @@ import (
 func Root() *cobra.Command {
 	root := cli.Root("waid", `waid sends the tools that a project exposes to ICE, as a candidate. Denied tools stay on this machine.
 A candidate is not live: an ICE admin publishes it, and a tenant installs and grants it, with ice.`)
+	cli.Section(root, "Starting", newCommand(), cli.Group("actions", "Work with the agent runtime", initCommand()))
 	cli.Section(root, "Syncing",
-		cli.Group("app", "Work with a web app", importCommand("app"), reviewCommand("app"), appSync()),
-		cli.Group("service", "Work with a Spring service", importCommand("service"), reviewCommand("service"), serviceSync()),
+		cli.Group("app", "Work with a web app",
+			generateCommand(appKind), scanCommand("app"), importCommand("app"), reviewCommand("app"), appSync()),
+		cli.Group("service", "Work with a Spring service",
+			generateCommand(serviceKind), scanCommand("service"), importCommand("service"), reviewCommand("service"), serviceSync()),
 	)
 	return root
 }

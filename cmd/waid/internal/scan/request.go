@@ -20,6 +20,8 @@ func (t *tracer) request(call *node) []Action {
 		if wrapped := t.value(r.body); lastName(wrapped) == "stringify" {
 			r.body = wrapped.field("arguments").at(0)
 		}
+	case name.text == "useSWR" || name.text == "useSWRImmutable":
+		r.kind, r.method, r.config = "client", "GET", nil
 	case receiver != nil && slices.Contains(verbs, name.text):
 		r.method = strings.ToUpper(name.text)
 		if r.kind, r.base = t.client(receiver); r.method[0] == 'P' {
@@ -36,7 +38,21 @@ func (t *tracer) request(call *node) []Action {
 	if r.kind == "" {
 		return nil
 	}
-	return t.describe(r, name)
+	return t.variants(r, name)
+}
+
+// variants gives an action for each branch of the URL and of the method.
+func (t *tracer) variants(r request, at *node) (actions []Action) {
+	urls, methods := t.branches(r.url), t.methods(r)
+	for i, url := range urls {
+		// In fetch(id ? one : all, {method: id ? "PUT" : "POST"}), the branches go together.
+		if r.url = url; len(urls) > 1 && len(urls) == len(methods) {
+			actions = append(actions, t.describe(r, methods[i:i+1], at)...)
+		} else {
+			actions = append(actions, t.describe(r, methods, at)...)
+		}
+	}
+	return actions
 }
 
 type request struct {
@@ -60,7 +76,7 @@ func (t *tracer) client(expression *node) (kind string, base *node) {
 	return "", nil
 }
 
-func (t *tracer) describe(r request, at *node) (actions []Action) {
+func (t *tracer) describe(r request, methods []string, at *node) (actions []Action) {
 	path, query, _ := strings.Cut(t.text(r.url), "?")
 	// A client that is known only by its name may be a cache or a map.
 	if path = withoutOrigin(path); path == "" || r.kind == "client" && !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "http") {
@@ -77,24 +93,32 @@ func (t *tracer) describe(r request, at *node) (actions []Action) {
 	}
 	action.Parameters = slices.Concat(action.Parameters,
 		t.keys(t.member(r.config, "params"), "query"), t.keys(cmp.Or(r.body, t.member(r.config, "data")), "body"))
-	for _, action.Method = range t.methods(r) {
+	for _, action.Method = range methods {
 		actions = append(actions, action)
 	}
 	return actions
 }
 
-func (t *tracer) methods(r request) []string {
+func (t *tracer) methods(r request) (methods []string) {
 	if r.method != "" {
 		return []string{r.method}
 	}
-	written := t.value(t.member(r.config, "method"))
-	switch {
-	case written.is("ternary_expression"):
-		return slices.Compact([]string{t.method(written.field("consequence")), t.method(written.field("alternative"))})
-	case written != nil || r.config != nil && !t.value(r.config).is("object"):
-		return []string{t.method(written)}
+	written := t.member(r.config, "method")
+	if written == nil && (r.config == nil || t.value(r.config).is("object")) {
+		return []string{"GET"}
 	}
-	return []string{"GET"}
+	for _, branch := range t.branches(written) {
+		methods = append(methods, t.method(branch))
+	}
+	return slices.Compact(methods)
+}
+
+// branches lists what a conditional expression can give.
+func (t *tracer) branches(expression *node) []*node {
+	if n := t.value(expression); n.is("ternary_expression") && t.steps > 0 {
+		return append(t.branches(n.field("consequence")), t.branches(n.field("alternative"))...)
+	}
+	return []*node{expression}
 }
 
 func (t *tracer) method(written *node) string {

@@ -108,6 +108,8 @@ func (t *tracer) declared(statement *node, name string) (value *node, found bool
 // member finds a property of an object, an enum, a module or a package.
 func (t *tracer) member(of *node, name string) *node {
 	switch of = t.value(of); {
+	case t.steps <= 0:
+		return nil
 	case of.is("external") && name == "default":
 		return of
 	case of.is("external"):
@@ -180,7 +182,7 @@ func (t *tracer) exportedBy(statement *node, name string) *node {
 	case specifier != nil:
 		return specifier.field("name")
 	case from != nil && len(statement.children) == 1: // export * from
-		if module := t.module(from); module.is("program") && t.steps > 0 {
+		if module := t.module(from); module.is("program") {
 			return t.member(module, name)
 		}
 	}

@@ -27,7 +27,7 @@ func springActions(ctx context.Context, s *source) ([]Action, error) {
 	c := newClasspath(s)
 	found, err := eachFile(ctx, s, []string{"Controller", "Mapping"}, func(root *node) (actions []Action) {
 		for _, class := range root.descendants(javaTypes...) {
-			if c.serves(class) {
+			if serves(class) {
 				actions = append(actions, c.controllerActions(class)...)
 			}
 		}
@@ -37,7 +37,7 @@ func springActions(ctx context.Context, s *source) ([]Action, error) {
 }
 
 // serves leaves out Feign clients, and the interfaces and base classes whose mappings a controller inherits.
-func (classpath) serves(class *node) bool {
+func serves(class *node) bool {
 	if !class.is("class_declaration", "record_declaration") || slices.Contains(strings.Fields(class.child("modifiers").String()), "abstract") {
 		return false
 	}

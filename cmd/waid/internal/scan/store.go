@@ -64,7 +64,9 @@ func Stored(dir string) ([]Action, error) {
 func Differences(stored, found []Action) (lines []string) {
 	stored, found = without(stored, found), without(found, stored)
 	for _, now := range found {
-		i := slices.IndexFunc(stored, func(was Action) bool { return was.label() == now.label() && was.File == now.File && was.Kind == now.Kind })
+		i := slices.IndexFunc(stored, func(was Action) bool {
+			return was.label() == now.label() && was.File == now.File && was.Kind == now.Kind
+		})
 		if i < 0 {
 			lines = append(lines, fmt.Sprintf("added    %s in %s:%d", now.label(), now.File, now.Line))
 			continue

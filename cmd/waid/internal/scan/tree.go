@@ -37,7 +37,7 @@ func grammarOf(file string) *sitter.Language {
 
 // parse returns a tree even for a file with syntax errors.
 func parse(ctx context.Context, file, text string) (*node, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, parseLimit, errors.New("it takes too long to parse: list it in .gitignore, or split it"))
+	ctx, cancel := context.WithTimeoutCause(ctx, parseLimit, errors.New("it takes too long to parse: split it, or list it in .gitignore"))
 	defer cancel()
 	parser := sitter.NewParser()
 	defer parser.Close()

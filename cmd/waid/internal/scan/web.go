@@ -11,7 +11,7 @@ var (
 	verbs = []string{"get", "post", "put", "patch", "delete", "head", "options"}
 	// A file with none of these words has no action, and is not parsed.
 	webWords = []string{
-		"etch", "axios", "url", "use server", "export default", "as default", "{ default", "module.exports",
+		"etch", "axios", "useSWR", "api", "Api", "request", "http", "url", "use server", "default", "module.exports",
 		".get", ".post", ".put", ".patch", ".delete", ".head", ".options", ".all", ".use", ".route",
 		"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS",
 	}
@@ -28,7 +28,7 @@ func webActions(ctx context.Context, s *source) ([]Action, error) {
 	files, err := eachFile(ctx, s, webWords, func(root *node) webFile {
 		f := webFile{actions: slices.Concat(s.nextRoutes(root), s.serverActions(root))}
 		for _, call := range root.descendants("call_expression") {
-			if !f.addRouting(s, call) {
+			if ctx.Err() == nil && !f.addRouting(s, call) {
 				f.actions = append(f.actions, s.tracer().request(call)...)
 			}
 		}
@@ -62,6 +62,10 @@ func lastName(n *node) string {
 		return n.field("property").String()
 	case n.is("call_expression"):
 		return lastName(n.field("function"))
+	case n.is("non_null_expression", "as_expression"):
+		return lastName(n.at(0))
+	case n.is("type_assertion"):
+		return lastName(n.at(1))
 	}
 	return ""
 }
@@ -99,6 +103,8 @@ func (t *tracer) text(expression *node) string {
 		return text.String()
 	case n.is("binary_expression") && n.field("operator").is("+"):
 		return t.text(n.field("left")) + t.text(n.field("right"))
+	case n.is("binary_expression") && n.field("operator").is("||", "??") && strings.HasPrefix(n.field("right").unquoted(), "/"):
+		return t.text(n.field("right"))
 	case n.is("new_expression") && n.field("constructor").String() == "URL":
 		return t.text(n.field("arguments").at(0))
 	case n.is("call_expression") && lastName(n) == "toString":
