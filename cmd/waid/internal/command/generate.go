@@ -1,0 +1,142 @@
+package command
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/generate"
+	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const maxRetries = 10
+
+// generator is one run of `waid app generate-mcp` or `waid service generate-mcp`.
+type generator struct {
+	job   generate.Job
+	agent string
+	check bool
+}
+
+func generateCommand(kind icev1.AppKind) *cobra.Command {
+	g := &generator{job: generate.Job{Kind: kind, Stack: stacks[kind]}}
+	cmd := cli.Verb{
+		Name:  "generate-mcp",
+		Short: "Have a coding agent draft tools from the source",
+		Long: "It adds the agent runtime if it is missing, scans the source, and has codex or claude write the tools. It then\n" +
+			"lists and validates them, and builds and tests the project. Only success writes waid/mcp/generated/tools.json.\n" +
+			"New tools are denied, no decision changes, and nothing is committed. It needs no login. -q prints the new tools' names.",
+		Example: strings.ReplaceAll("waid KIND generate-mcp --in shop\nwaid KIND generate-mcp --in shop --agent claude\n"+
+			"waid KIND generate-mcp --in shop --check", "KIND", icev1.Word(kind)),
+		Run: g.run,
+	}.Command()
+	flags := cmd.Flags()
+	flags.StringVar(&g.job.Dir, "in", ".", "the project's `DIR`")
+	flags.StringVar(&g.agent, "agent", "", "the coding agent's `NAME`: codex or claude (default: the first that is installed)")
+	flags.IntVar(&g.job.Retries, "retries", 2, "send a failure back to the agent up to `N` times")
+	flags.DurationVar(&g.job.Timeout, "timeout", 20*time.Minute, "stop a turn of the agent after this `DURATION`")
+	flags.BoolVar(&g.check, "check", false, "run no agent: list and validate the tools, and fail if tools.json is stale")
+	cli.CompleteFlag(cmd, "agent", cli.Words(generate.AgentNames()...))
+	_ = cmd.MarkFlagDirname("in")
+	return cli.Sessionless(cmd)[0]
+}
+
+func (g *generator) run(ctx context.Context, c *cli.Call) error {
+	if err := g.checkUsage(c); err != nil {
+		return err
+	}
+	// Neither a second Ctrl-C, a closed terminal nor a closed pipe may end the process before the ledger is restored.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// The agent and its code have no business with ICE.
+	if err := os.Unsetenv("ICE_API_KEY"); err != nil {
+		return err
+	}
+	g.job.Sayf, g.job.Warnf, g.job.Log = flushed(c, c.Sayf), flushed(c, c.Warnf), &quotedLog{c: c}
+	if g.check {
+		return g.runCheck(ctx, c)
+	}
+	return g.generate(ctx, c)
+}
+
+func (g *generator) checkUsage(c *cli.Call) error {
+	switch {
+	case g.agent != "" && !slices.Contains(generate.AgentNames(), g.agent):
+		return cli.Usagef("--agent is %q: use one of %s", g.agent, strings.Join(generate.AgentNames(), ", "))
+	case g.job.Retries < 0 || g.job.Retries > maxRetries:
+		return cli.Usagef("--retries must be from 0 to %d", maxRetries)
+	case g.job.Timeout <= 0:
+		return cli.Usagef("--timeout must be more than 0")
+	case g.check && slices.ContainsFunc([]string{"agent", "retries", "timeout"}, c.Given):
+		return cli.Usagef("--check runs no agent, so it takes no --agent, --retries or --timeout")
+	}
+	return nil
+}
+
+func (g *generator) runCheck(ctx context.Context, c *cli.Call) error {
+	total, err := g.job.Check(ctx)
+	if err == nil {
+		c.Result(&structpb.Struct{Fields: map[string]*structpb.Value{"tools": structpb.NewNumberValue(float64(total))}})
+		c.Sayf("tools.json matches the runtime's %s.", names.Count(total, "tool"))
+	}
+	return err
+}
+
+func (g *generator) generate(ctx context.Context, c *cli.Call) (err error) {
+	if g.job.Agent, err = generate.FindAgent(g.agent); err != nil {
+		return err
+	}
+	baseline := generate.NewBaseline(ctx, g.job.Dir)
+	total, changes, err := g.job.Run(ctx)
+	if summary, diffErr := baseline.Summary(context.WithoutCancel(ctx)); diffErr != nil && err == nil {
+		c.Warnf("Warning: cannot sum up the changes: %v", diffErr)
+	} else if summary != "" {
+		c.Sayf("")
+		c.Sayf("This run changed these files, and committed nothing:")
+		for line := range strings.Lines(summary) {
+			c.Sayf(" %s", strings.TrimRight(line, "\n"))
+		}
+		c.Sayf("")
+	}
+	if err == nil {
+		(&importer{kind: icev1.Word(g.job.Kind), dir: g.job.Dir}).show(c, total, changes)
+	}
+	return err
+}
+
+func flushed(c *cli.Call, printf func(string, ...any)) func(string, ...any) {
+	return func(format string, args ...any) {
+		printf(format, args...)
+		_ = c.Flush()
+	}
+}
+
+// A quotedLog shows another program's output on stderr, marked as such and safe for a terminal.
+type quotedLog struct {
+	c       *cli.Call
+	pending []byte
+}
+
+func (l *quotedLog) Write(text []byte) (int, error) {
+	const longestLine = 64 << 10
+	l.pending = append(l.pending, text...)
+	for {
+		line, rest, whole := bytes.Cut(l.pending, []byte("\n"))
+		if !whole && len(line) < longestLine {
+			return len(text), nil
+		}
+		l.c.Promptf("      | %s", strings.ReplaceAll(strings.TrimRight(string(line), "\r"), "\t", "    "))
+		l.pending = rest
+	}
+}

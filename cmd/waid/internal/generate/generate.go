@@ -1,0 +1,107 @@
+// Package generate has a coding agent draft a project's tools, and keeps it from deciding which are exposed.
+package generate
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
+	"github.com/ice-develop/ice/cmd/waid/internal/stack"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// A Job is the generation of one project's tools.
+type Job struct {
+	Dir   string
+	Kind  icev1.AppKind
+	Stack stack.Stack
+	Agent Agent
+	// Retries is how often a failure goes back to the agent.
+	Retries int
+	// Timeout bounds each of the agent's turns.
+	Timeout time.Duration
+	// Sayf shows progress, and Warnf what must not be missed.
+	Sayf, Warnf func(format string, args ...any)
+	// Log takes the output of the agent and of the build.
+	Log io.Writer
+
+	guard *guard
+}
+
+// Run takes the five stages, and only then writes the inventory and appends its new tools to the ledger.
+// However it ends, nothing else has changed in those two files.
+func (j *Job) Run(ctx context.Context) (total int, changes *project.Changes, err error) {
+	if err := j.start(); err != nil {
+		return 0, nil, err
+	}
+	list, err := j.draft(ctx)
+	if err != nil {
+		return 0, nil, err
+	}
+	if changes, err = project.Restock(j.Dir, list.tools, list.path); err != nil {
+		return 0, nil, err
+	}
+	j.comparePath(list, changes.Path)
+	return len(list.tools), changes, nil
+}
+
+// Check takes stages 3 and 4 alone, and fails if the inventory is stale.
+func (j *Job) Check(ctx context.Context) (total int, err error) {
+	if err := j.start(); err != nil {
+		return 0, err
+	}
+	inventory, err := project.ReadInventory(j.Dir)
+	if err != nil {
+		return 0, err
+	}
+	j.stage(3, "Listing the runtime's tools")
+	list, err := j.validTools(ctx)
+	if err != nil {
+		return 0, err
+	}
+	j.comparePath(list, inventory.Path)
+	return len(list.tools), list.matches(inventory)
+}
+
+// start finds a fault in either file before the agent has spent anything.
+func (j *Job) start() (err error) {
+	if info, err := os.Stat(j.Dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s is not a directory: give the project's root with --in", j.Dir)
+	}
+	if _, err := project.ReadLedger(j.Dir); err != nil && j.has(project.LedgerFile) {
+		return err
+	}
+	if _, err := project.ReadInventory(j.Dir); err != nil && j.has(project.InventoryFile) {
+		return err
+	}
+	j.guard, err = newGuard(j.Dir, project.LedgerFile, project.InventoryFile)
+	return err
+}
+
+func (j *Job) has(file string) bool {
+	_, err := os.Lstat(filepath.Join(j.Dir, file))
+	return err == nil
+}
+
+// guarded takes a step that others' code has a hand in, and undoes what it did to the two files.
+func (j *Job) guarded(step func() error) error {
+	err := step()
+	restored, restoreErr := j.guard.restore()
+	for _, path := range restored {
+		j.Warnf("Warning: the agent or the build changed %s, so it was restored.", path)
+	}
+	if restoreErr != nil {
+		return fmt.Errorf("cannot restore the ledger and tools.json, so read both before you sync: %w", restoreErr)
+	}
+	return err
+}
+
+func (j *Job) comparePath(list *listing, stored string) {
+	if list.path != "" && list.path != stored {
+		j.Warnf(`Warning: the inventory keeps its "path" of %s, though the runtime serves %s.`, stored, list.path)
+	}
+}

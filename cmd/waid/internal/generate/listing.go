@@ -1,0 +1,90 @@
+package generate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
+	"github.com/ice-develop/ice/internal/catalog"
+	"github.com/ice-develop/ice/internal/exactjson"
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// A listing is what the runtime says that it serves.
+type listing struct {
+	tools []project.Tool
+	path  string
+}
+
+func parseListing(text []byte) (*listing, error) {
+	tools, _, err := project.ParsePage("the runtime's list", text)
+	if err != nil {
+		return nil, err
+	}
+	members, _ := exactjson.Split(text)
+	path := members.Text("path")
+	if path != "" && !strings.HasPrefix(path, "/") {
+		return nil, fmt.Errorf("the runtime's path is %.80q: it must start with /", path)
+	}
+	return &listing{tools, path}, nil
+}
+
+// validate holds every tool to the contract of a sync, since a review may expose any.
+func (l *listing) validate() error {
+	if len(l.tools) == 0 {
+		return errors.New("the runtime lists no tools: write one, and register it")
+	}
+	curated := make([]*icev1.CuratedTool, len(l.tools))
+	for i, tool := range l.tools {
+		curated[i] = &icev1.CuratedTool{
+			Definition: string(tool.Definition), State: icev1.ToolState_TOOL_STATE_EXPOSED, Role: icev1.Role_ROLE_EDITOR,
+		}
+	}
+	_, err := catalog.Validate(curated)
+	faults, ok := refusal.DetailOf[*icev1.CatalogFaults](err)
+	if !ok {
+		return err
+	}
+	lines := []string{"the tools have " + names.Count(int(faults.GetTotal()), "fault") + ":"}
+	for _, f := range faults.GetFaults() {
+		lines = append(lines, cmp.Or(strings.TrimSpace(f.GetTool()+" "+f.GetPointer()), "the list")+": "+f.GetMessage())
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+// matches ignores layout, and the order of tools and of keys.
+func (l *listing) matches(inventory *project.Inventory) error {
+	stored, served := meanings(inventory.Tools), meanings(l.tools)
+	var lines []string
+	for name, meaning := range served {
+		if was, ok := stored[name]; !ok {
+			lines = append(lines, "new: "+name)
+		} else if was != meaning {
+			lines = append(lines, "changed: "+name)
+		}
+	}
+	for name := range stored {
+		if served[name] == "" {
+			lines = append(lines, "gone: "+name)
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	slices.Sort(lines)
+	return fmt.Errorf("%s is stale: run generate-mcp without --check\n%s", project.InventoryFile, strings.Join(lines, "\n"))
+}
+
+func meanings(tools []project.Tool) map[string]string {
+	byName := map[string]string{}
+	for _, tool := range tools {
+		canonical, _, _ := exactjson.Canonical(tool.Definition)
+		byName[tool.Name] += canonical
+	}
+	return byName
+}

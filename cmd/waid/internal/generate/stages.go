@@ -1,0 +1,105 @@
+package generate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/scan"
+	"github.com/ice-develop/ice/internal/names"
+)
+
+// An installer is a stack whose packages are fetched before the agent starts.
+type installer interface {
+	Install(ctx context.Context, dir string, log io.Writer) error
+}
+
+// A fault is a failure that the agent may be able to mend.
+type fault struct{ error }
+
+func (j *Job) draft(ctx context.Context) (*listing, error) {
+	actions, err := j.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var failure fault
+	for turn := 0; ; turn++ {
+		j.stage(2, "Asking %s to write the tools (turn %d of at most %d)", j.Agent.Name, turn+1, j.Retries+1)
+		prompt := brief(j.Stack, actions, failure.error)
+		if err := j.guarded(func() error { return j.Agent.ask(ctx, j.Dir, prompt, j.Timeout, j.Log) }); err != nil {
+			return nil, err
+		}
+		list, err := j.judge(ctx)
+		if !errors.As(err, &failure) || turn >= j.Retries || ctx.Err() != nil {
+			return list, cmp.Or(err, ctx.Err())
+		}
+		j.Sayf("      That failed, and goes back to the agent.")
+		fmt.Fprintln(j.Log, err)
+	}
+}
+
+func (j *Job) prepare(ctx context.Context) (actions int, err error) {
+	j.stage(1, "Preparing the runtime, and scanning the source")
+	created, err := j.Stack.Scaffold(j.Dir)
+	if err != nil {
+		return 0, err
+	}
+	if len(created) > 0 {
+		j.Sayf("      Added %s: %s.", names.Count(len(created), "file"), names.Some(created))
+	}
+	if packages, ok := j.Stack.(installer); ok {
+		if err := j.guarded(func() error { return packages.Install(ctx, j.Dir, j.Log) }); err != nil {
+			return 0, err
+		}
+	}
+	return j.scan(ctx)
+}
+
+func (j *Job) scan(ctx context.Context) (int, error) {
+	actions, err := scan.Dir(ctx, j.Dir, j.Kind)
+	if err != nil {
+		return 0, err
+	}
+	j.Sayf("      Found %s.", names.Count(len(actions), "candidate action"))
+	// The agent may have made the stored list a link to the ledger.
+	return len(actions), j.guarded(func() error { return scan.Store(j.Dir, actions) })
+}
+
+func (j *Job) judge(ctx context.Context) (*listing, error) {
+	j.stage(3, "Scanning again, and listing the runtime's tools")
+	if _, err := j.scan(ctx); err != nil {
+		return nil, err
+	}
+	list, err := j.validTools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.stage(5, "Building and testing")
+	return list, j.guarded(func() error { return asFault(j.Stack.Verify(ctx, j.Dir, j.Log)) })
+}
+
+func (j *Job) validTools(ctx context.Context) (*listing, error) {
+	var text []byte
+	if err := j.guarded(func() (err error) { text, err = j.Stack.List(ctx, j.Dir); return asFault(err) }); err != nil {
+		return nil, err
+	}
+	list, err := parseListing(text)
+	if err != nil {
+		return nil, fault{err}
+	}
+	j.stage(4, "Validating %s", names.Count(len(list.tools), "tool"))
+	return list, asFault(list.validate())
+}
+
+func (j *Job) stage(number int, format string, args ...any) {
+	j.Sayf("[%d/5] %s", number, fmt.Sprintf(format, args...))
+}
+
+func asFault(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault{err}
+}
