@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+)
+
+// checkWebGuards stands in for ICE, which signs no token that is wrong in only one way.
+func checkWebGuards(t *testing.T, r *rig, dir string) {
+	type claims = map[string]any
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	check(t, err)
+	stranger, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	check(t, err)
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: key.Public()}}})
+	}))
+	defer issuer.Close()
+	server, url := r.webServer(dir, "npm", "start"), "http://"+r.address+"/mcp"
+	server.Env = append(server.Env, "WAID_ICE_URL="+issuer.URL)
+	r.serve(t, server)
+
+	sign := func(key *ecdsa.PrivateKey, changes claims) string {
+		all := claims{
+			"iss": issuer.URL, "aud": url, "exp": time.Now().Add(time.Hour).Unix(), "app": "demo/shop", "mode": "development",
+			"sub": "1", "member": "dev", "tenant": "demo", "role": "editor", "tool": "quote.create",
+		}
+		maps.Copy(all, changes)
+		signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
+		check(t, err)
+		token, err := jwt.Signed(signer).Claims(all).Serialize()
+		check(t, err)
+		return token
+	}
+	for name, token := range map[string]string{
+		"no token": "", "another key": sign(stranger, nil), "expired": sign(key, claims{"exp": 1}),
+		"another issuer": sign(key, claims{"iss": r.iceURL}), "another audience": sign(key, claims{"aud": url + "2"}),
+		"another app": sign(key, claims{"app": "other/shop"}), "another mode": sign(key, claims{"mode": "production"}),
+	} {
+		if status, answer := post(t, url, token, "quote.create", parcel); status != http.StatusUnauthorized {
+			t.Errorf("%s: %d %s", name, status, answer)
+		}
+	}
+
+	const both = `{"tools":[{"name":"quote.create","state":"exposed"},{"name":"rates.reset","state":"exposed"}]}`
+	for _, c := range []struct {
+		name, ledger string
+		changes      claims
+		want         string
+	}{
+		{"a good call", both, nil, quoted},
+		{"another tool's token", both, claims{"tool": "rates.reset"}, "-32602"},
+		{"a token of no tool", both, claims{"tool": ""}, "-32602"},
+		{"too low a role", both, claims{"role": "viewer"}, "-32602"},
+		{"a lowered floor", `{"tools":[{"name":"quote.create","state":"exposed","role":"viewer"}]}`, claims{"role": "viewer"}, quoted},
+		{"a denied tool", strings.Replace(both, "exposed", "denied", 1), nil, "-32602"},
+		{"an unlisted tool", `{"tools":[]}`, nil, "-32602"},
+		{"a broken ledger", both[1:], nil, "-32603"},
+	} {
+		writeIn(t, dir, "waid/mcp/curation.json", c.ledger)
+		if _, answer := post(t, url, sign(key, c.changes), "quote.create", parcel); !strings.Contains(answer, c.want) {
+			t.Errorf("%s: want %s in %s", c.name, c.want, answer)
+		}
+	}
+}
