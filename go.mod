@@ -30,6 +30,9 @@ require (
 
 require (
 	github.com/BobuSumisu/aho-corasick v1.0.3 // indirect
+	github.com/chromedp/cdproto v0.162.7 // indirect
+	github.com/chromedp/chromedp v0.25.0 // indirect
+	github.com/go-oauth2/oauth2/v4 v4.6.1 // indirect
 	github.com/jinzhu/inflection v1.0.0 // indirect
 )
 

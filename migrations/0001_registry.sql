@@ -114,11 +114,11 @@ CREATE TABLE memberships (
 CREATE INDEX memberships_by_member ON memberships (tenant, member_id);
 CREATE INDEX memberships_by_revision ON memberships (tenant, revision);
 
--- A session is a key with one env, whose parent is the API key that opened it.
+-- A session is a key with one env, whose parent is the API key that opened it. A link is a session yet to be opened.
 CREATE TABLE keys (
     tenant     word NOT NULL,
     id         word NOT NULL,
-    kind       text NOT NULL CHECK (kind IN ('api', 'agent', 'session')),
+    kind       text NOT NULL CHECK (kind IN ('api', 'agent', 'session', 'link')),
     member_id  word NOT NULL,
     parent_id  word NOT NULL,
     hash       bytea NOT NULL,
@@ -134,7 +134,7 @@ CREATE TABLE keys (
 CREATE INDEX keys_by_member ON keys (tenant, member_id);
 CREATE INDEX keys_by_parent ON keys (tenant, parent_id);
 CREATE INDEX keys_by_revision ON keys (tenant, revision);
-CREATE INDEX sessions_by_expiry ON keys (expires_at) WHERE kind = 'session';
+CREATE INDEX sessions_by_expiry ON keys (expires_at) WHERE kind IN ('session', 'link');
 
 -- Candidates and versions
 
@@ -210,6 +210,13 @@ CREATE TABLE suspensions (
     PRIMARY KEY (mode, app, tool)
 );
 CREATE INDEX suspensions_by_revision ON suspensions (revision);
+
+CREATE TABLE tenant_suspensions (
+    suspended word PRIMARY KEY REFERENCES tenants CHECK (suspended <> 'ice'),
+    reason    text NOT NULL,
+    ended     boolean NOT NULL,
+    revision  bigint NOT NULL
+);
 
 -- The tombstones of destroyed catalogs.
 CREATE TABLE purges (
@@ -318,7 +325,7 @@ BEGIN ATOMIC
         RETURNING 1
     ), old_sessions AS (
         DELETE FROM keys WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM keys WHERE kind = 'session' AND expires_at < now() LIMIT 20000))
+            SELECT ctid FROM keys WHERE kind IN ('session', 'link') AND expires_at < now() LIMIT 20000))
         RETURNING 1
     )
     SELECT (SELECT count(*) FROM old_calls) + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_sessions);
@@ -333,6 +340,7 @@ CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON memberships FOR EACH ROW EXECUTE
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON keys FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON versions FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON suspensions FOR EACH ROW EXECUTE FUNCTION stamp_revision();
+CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON tenant_suspensions FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON purges FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON installations FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON approvals FOR EACH ROW EXECUTE FUNCTION stamp_revision();
@@ -354,6 +362,7 @@ ALTER TABLE candidates ENABLE ROW LEVEL SECURITY;
 ALTER TABLE versions ENABLE ROW LEVEL SECURITY;
 ALTER TABLE audiences ENABLE ROW LEVEL SECURITY;
 ALTER TABLE suspensions ENABLE ROW LEVEL SECURITY;
+ALTER TABLE tenant_suspensions ENABLE ROW LEVEL SECURITY;
 ALTER TABLE purges ENABLE ROW LEVEL SECURITY;
 ALTER TABLE installations ENABLE ROW LEVEL SECURITY;
 ALTER TABLE approvals ENABLE ROW LEVEL SECURITY;
@@ -373,6 +382,7 @@ CREATE POLICY own ON candidates USING (owner = current_tenant());
 CREATE POLICY own ON versions USING (current_tenant() = 'ice');
 CREATE POLICY own ON audiences USING (current_tenant() = 'ice');
 CREATE POLICY own ON suspensions USING (current_tenant() = 'ice');
+CREATE POLICY own ON tenant_suspensions USING (current_tenant() = 'ice');
 CREATE POLICY own ON purges USING (current_tenant() = 'ice');
 CREATE POLICY own ON installations USING (tenant = current_tenant());
 CREATE POLICY own ON approvals USING (tenant = current_tenant());

@@ -28,13 +28,17 @@ const (
 // A new RPC fails the tests until it is listed.
 var rules = map[string]struct{ who, request string }{
 	"Login":              {"api-key", `{"env":"ENV_PROD"}`},
+	"CreateLink":         {everyone, `{}`},
 	"Logout":             {everyone, `{}`},
 	"GetSession":         {everyone, `{}`},
 	"CreateTenant":       {"ice-admin", `{"tenant":"new","admin":"admin"}`},
+	"SuspendTenant":      {"ice-admin", `{"tenant":"absent"}`},
+	"ResumeTenant":       {"ice-admin", `{"tenant":"absent"}`},
 	"ListTenants":        {"ice-admin", `{}`},
 	"AddMember":          {prodAdmins, `{"name":"new","role":"ROLE_VIEWER"}`},
 	"UpdateMember":       {prodAdmins, `{"name":"quarry","role":"ROLE_ADMIN"}`},
 	"RemoveMember":       {prodAdmins, `{"name":"quarry"}`},
+	"ImportMembers":      {prodAdmins, `{"members":[{"name":"imported"}]}`},
 	"ListMembers":        {admins, `{}`},
 	"AddGroupMembers":    {prodAdmins, `{"group":"quarries","members":["quarry"]}`},
 	"RemoveGroupMembers": {prodAdmins, `{"group":"quarries","members":["quarry"]}`},
@@ -45,6 +49,7 @@ var rules = map[string]struct{ who, request string }{
 	"ListKeys":           {everyone, `{}`},
 	"ListAuditEvents":    {admins, `{}`},
 	"ListCalls":          {admins, `{}`},
+	"CountCalls":         {admins, `{}`},
 	"RotateSigningKey":   {"ice-admin", `{}`},
 	"Sync":               {"developer", `{"name":"shop","kind":"APP_KIND_APP","mode":"MODE_PRODUCTION","url":"https://app.example.com/mcp","catalogDigest":"$DIGEST"}`},
 	"GetCandidate":       {"developer publisher", `{"id":"$ID"}`},
@@ -67,6 +72,7 @@ var rules = map[string]struct{ who, request string }{
 	"Resume":             {"publisher", `{"app":"acme/shop"}`},
 	"PurgeCandidate":     {"publisher", `{"candidateId":"$ID","reason":"test"}`},
 	"ListGrants":         {everyone, `{}`},
+	"ListHoldings":       {"installer", `{"app":"acme/shop","tools":["get"]}`},
 	"Check":              {everyone, `{"app":"acme/shop","tool":"get"}`},
 	"ListLiveTools":      {everyone, `{}`},
 }

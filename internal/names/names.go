@@ -79,6 +79,12 @@ func Fold(name string) string {
 	return strings.ToLower(norm.NFC.String(name))
 }
 
+// Search returns a test of whether a name holds the text, in any case.
+func Search(text string) func(name string) bool {
+	text = Fold(text)
+	return func(name string) bool { return text == "" || strings.Contains(Fold(name), text) }
+}
+
 // CheckText refuses free text that is too long, or holds a control character other than a line break or tab.
 func CheckText(what, text string, limit int) error {
 	if utf8.RuneCountInString(text) > limit {
@@ -133,4 +139,9 @@ func Cut(text string, limit int) string {
 func IsLoopback(host string) bool {
 	address, _ := netip.ParseAddr(host)
 	return address.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+// IsSecure reports whether a secret may travel to the URL: it is https, or http to this machine.
+func IsSecure(u *url.URL) bool {
+	return u.Hostname() != "" && (u.Scheme == "https" || u.Scheme == "http" && IsLoopback(u.Hostname()))
 }

@@ -30,6 +30,11 @@ func Parse(secret string) (tenant, id string, ok bool) {
 	return parts[2], parts[3], true
 }
 
+// Claims reports whether a secret says that it is of the kind. It proves nothing.
+func Claims(secret string, kind icev1.KeyKind) bool {
+	return strings.HasPrefix(secret, "ice_"+icev1.Word(kind)+"_")
+}
+
 // FromHeader takes the secret out of an Authorization header, or returns "".
 func FromHeader(authorization string) string {
 	if scheme, secret, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {

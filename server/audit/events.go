@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -37,8 +38,13 @@ func (Service) ListAuditEvents(ctx context.Context, req *icev1.ListAuditEventsRe
 		return nil, err
 	}
 	head, filter := c.Tenant.Revision(), proto.CloneOf(req)
-	filter.After = max(req.After, page.After)
-	events, err := c.DB.ListEvents(ctx, filter, page.Limit)
+	var events []*icev1.AuditEvent
+	if req.NewestFirst {
+		events, err = c.DB.ListEventsBefore(ctx, filter, min(cmp.Or(page.After, head.Number+1), head.Number+1), page.Limit)
+	} else {
+		filter.After = max(req.After, page.After)
+		events, err = c.DB.ListEvents(ctx, filter, page.Limit)
+	}
 	events = slices.DeleteFunc(events, func(e *icev1.AuditEvent) bool { return e.Number > head.Number })
 	resp := &icev1.ListAuditEventsResponse{HeadNumber: head.Number, HeadHash: head.Head}
 	resp.Events, resp.NextPageToken = paging.Cut(page, events, func(i int) int64 { return events[i].Number })

@@ -111,8 +111,12 @@ func (g *Guard) serve(ctx context.Context, m *method, decode func(any) error) (r
 
 func (g *Guard) authenticate(ctx context.Context, m *method) (*identity.Caller, error) {
 	token := secret.FromHeader(header(ctx, "authorization"))
+	kind := m.kind
+	if kind == icev1.KeyKind_KEY_KIND_API && secret.Claims(token, icev1.KeyKind_KEY_KIND_LINK) {
+		kind = icev1.KeyKind_KEY_KIND_LINK
+	}
 	try := func() (*identity.Caller, error) {
-		return identity.Authenticate(ctx, g.replica, token, m.kind, m.permits)
+		return identity.Authenticate(ctx, g.replica, token, kind, m.permits)
 	}
 	if m.kind == icev1.KeyKind_KEY_KIND_API {
 		return g.logins.limit(ctx, token, try)

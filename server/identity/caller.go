@@ -72,15 +72,18 @@ func AuthenticateAgent(ctx context.Context, replica *access.Replica, token, tena
 func (cl claim) check(view *access.View) (*Caller, error) {
 	credential := view.Tenant.Credential(cl.id)
 	if credential == nil || subtle.ConstantTimeCompare(credential.Hash[:], cl.hash[:]) != 1 ||
-		credential.Kind != cl.kind || Expired(credential.ExpiresAt, view.Now) {
+		credential.Kind != cl.kind || Expired(credential.ExpiresAt, view.Now) || lapsedLink(view, credential) {
 		return nil, badCredential(cl.kind)
 	}
 	c := &Caller{View: view, Member: view.Tenant.Member(credential.MemberID), Credential: credential, Key: credential, claim: cl}
-	if cl.kind == icev1.KeyKind_KEY_KIND_SESSION {
+	if cl.kind == icev1.KeyKind_KEY_KIND_SESSION || cl.kind == icev1.KeyKind_KEY_KIND_LINK {
 		c.Key, c.Env, c.Mode = view.Tenant.Credential(credential.ParentID), credential.Envs[0], credential.Envs[0].Mode()
 	}
 	if c.Member == nil || c.Key == nil {
 		return nil, badCredential(cl.kind)
+	}
+	if err := view.TenantSuspension(); err != nil {
+		return nil, err
 	}
 	if len(cl.permits) > 0 {
 		if err := c.Require(cl.permits...); err != nil {
@@ -95,6 +98,8 @@ func badCredential(wanted icev1.KeyKind) error {
 	switch wanted {
 	case icev1.KeyKind_KEY_KIND_API:
 		return refusal.BadCredential.Errorf("this is not a valid API key: it may have expired or been revoked; ask an admin for a new one")
+	case icev1.KeyKind_KEY_KIND_LINK:
+		return refusal.BadCredential.Errorf("this link is not valid: each works once, for a minute; sign in again, or run `ice console`")
 	case icev1.KeyKind_KEY_KIND_AGENT:
 		return refusal.BadCredential.Errorf("this is not a valid agent key: it may have expired or been revoked; `ice connect` makes a new one")
 	default:

@@ -144,8 +144,12 @@ func (Keys) ListKeys(ctx context.Context, req *icev1.ListKeysRequest) (*icev1.Li
 	if err != nil {
 		return nil, err
 	}
-	memberID := c.Member.ID
-	if c.Holds(icev1.Permission_PERMISSION_ADMIN) {
+	member, err := c.SelfOr(req.Member, icev1.Permission_PERMISSION_ADMIN)
+	if err != nil {
+		return nil, err
+	}
+	memberID := member.ID
+	if req.Member == "" && c.Holds(icev1.Permission_PERMISSION_ADMIN) {
 		memberID = ""
 	}
 	keys, err := c.DB.ListKeys(ctx, memberID, page.After, page.Limit)

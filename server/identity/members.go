@@ -96,9 +96,21 @@ func (Members) ListMembers(ctx context.Context, req *icev1.ListMembersRequest) (
 	if err != nil {
 		return nil, err
 	}
+	var group *postgres.Group
+	if req.Group != "" {
+		if group, err = c.GroupNamed(req.Group); err != nil {
+			return nil, err
+		}
+	}
 	var members []*icev1.Member
-	for _, member := range paging.Take(c.Tenant.Members(page.After), page.Limit) {
-		members = append(members, describeMember(c.Tenant, member))
+	search, name := names.Search(req.Search), names.Fold(req.Name)
+	for member := range c.Tenant.Members(page.After) {
+		if group != nil && !slices.Contains(member.GroupIDs, group.ID) || name != "" && names.Fold(member.Name) != name || !search(member.Name) {
+			continue
+		}
+		if members = append(members, describeMember(c.Tenant, member)); len(members) == page.Limit {
+			break
+		}
 	}
 	resp := &icev1.ListMembersResponse{}
 	resp.Members, resp.NextPageToken = paging.Cut(page, members, func(i int) string { return names.Fold(members[i].Name) })

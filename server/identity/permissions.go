@@ -16,7 +16,8 @@ func (c *Caller) Holds(permissions ...icev1.Permission) bool {
 
 func (c *Caller) holds(permission icev1.Permission) bool {
 	if c.Credential.Kind != icev1.KeyKind_KEY_KIND_SESSION {
-		return permission == icev1.Permission_PERMISSION_API_KEY && c.Credential.Kind == icev1.KeyKind_KEY_KIND_API
+		return permission == icev1.Permission_PERMISSION_API_KEY &&
+			(c.Credential.Kind == icev1.KeyKind_KEY_KIND_API || c.Credential.Kind == icev1.KeyKind_KEY_KIND_LINK)
 	}
 	platform := c.Tenant.Key == icev1.PlatformTenant
 	admin := c.Member.Role == icev1.Role_ROLE_ADMIN

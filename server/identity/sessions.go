@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -18,7 +19,8 @@ type Sessions struct {
 }
 
 func (s Sessions) Login(ctx context.Context, req *icev1.LoginRequest) (*icev1.LoginResponse, error) {
-	envs, err := known("env", req.Env)
+	env := cmp.Or(req.Env, From(ctx).Env) // a link has its own
+	envs, err := known("env", env)
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +40,12 @@ func (s Sessions) Login(ctx context.Context, req *icev1.LoginRequest) (*icev1.Lo
 			Kind: icev1.KeyKind_KEY_KIND_SESSION, MemberID: c.Member.ID, ParentID: c.Key.ID, Envs: envs,
 			CreatedAt: c.Now, ExpiresAt: earliest(asked, c.Now.Add(sessionLifetime), c.Key.ExpiresAt),
 		}
+		if err := c.spendLink(change, session); err != nil {
+			return nil, err
+		}
 		resp.Token = mint(change, c.Tenant.Key, session)
 		resp.Session = s.describe(c, session)
-		c.Env = req.Env
+		c.Env = env
 		return c.Event("session.login", session.ID, "expires", ExpiryText(session.ExpiresAt)), nil
 	})
 }

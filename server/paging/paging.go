@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"iter"
 
 	"google.golang.org/protobuf/proto"
 
@@ -66,17 +65,6 @@ func Cut[T proto.Message, P any](page *Page[P], items []T, position func(int) P)
 		size += proto.Size(item)
 	}
 	return items, ""
-}
-
-// Take collects up to limit items.
-func Take[T any](items iter.Seq[T], limit int) []T {
-	var taken []T
-	for item := range items {
-		if taken = append(taken, item); len(taken) == limit {
-			break
-		}
-	}
-	return taken
 }
 
 func (p *Page[P]) encode(position P) string {

@@ -37,7 +37,7 @@ func (Candidates) ListCandidates(ctx context.Context, req *icev1.ListCandidatesR
 	if err != nil {
 		return nil, err
 	}
-	ids, err := c.DB.ListCandidates(ctx, c.Mode, req.App, page.After, page.Limit)
+	ids, err := c.DB.ListCandidates(ctx, c.Mode, req.App, req.Queued, page.After, page.Limit)
 	if err != nil {
 		return nil, err
 	}
@@ -119,8 +119,13 @@ func ownVersion(c *identity.Caller, text string) (*postgres.Version, error) {
 	return version, nil
 }
 
+type toolsRequest interface {
+	paging.Request
+	GetSearch() string
+}
+
 // listTools pages through a catalog that the caller may see.
-func listTools(ctx context.Context, c *identity.Caller, store *catalogs.Store, id string, m *icev1.Manifest, req paging.Request) ([]*icev1.Tool, string, error) {
+func listTools(ctx context.Context, c *identity.Caller, store *catalogs.Store, id string, m *icev1.Manifest, req toolsRequest) ([]*icev1.Tool, string, error) {
 	page, err := identity.PageOf[string](c, req)
 	if err != nil {
 		return nil, "", err
@@ -136,14 +141,17 @@ func listTools(ctx context.Context, c *identity.Caller, store *catalogs.Store, i
 	// The index and the catalog hold the same tools in the same order.
 	rest := index.After(page.After)
 	definitions := content.Tools[len(index)-len(rest):]
-	tools := make([]*icev1.Tool, min(len(rest), page.Limit))
-	for i := range tools {
-		tools[i] = &icev1.Tool{
-			Name: rest[i].Name, Role: rest[i].Role, ConsentDigest: rest[i].Consent.String(), Definition: definitions[i].Definition,
-			Findings: definitions[i].Findings(),
+	var tools []*icev1.Tool
+	search := names.Search(req.GetSearch())
+	for i := 0; i < len(rest) && len(tools) < page.Limit; i++ {
+		if search(rest[i].Name) {
+			tools = append(tools, &icev1.Tool{
+				Name: rest[i].Name, Role: rest[i].Role, ConsentDigest: rest[i].Consent.String(), Definition: definitions[i].Definition,
+				Findings: definitions[i].Findings(),
+			})
 		}
 	}
-	tools, next := paging.Cut(page, tools, func(i int) string { return rest[i].Name })
+	tools, next := paging.Cut(page, tools, func(i int) string { return tools[i].Name })
 	return tools, next, nil
 }
 

@@ -70,19 +70,25 @@ func (Access) ListLiveTools(ctx context.Context, req *icev1.ListLiveToolsRequest
 		if err != nil {
 			return nil, err
 		}
-		tools = appendLive(tools, app, member, page)
+		tools = appendLive(tools, app, member, names.Search(req.Search), page)
 	}
 	resp := &icev1.ListLiveToolsResponse{}
 	resp.Tools, resp.NextPageToken = paging.Cut(page, tools, func(i int) toolPosition { return toolPosition{tools[i].App, tools[i].Name} })
 	return resp, nil
 }
 
-func appendLive(tools []*icev1.LiveTool, app *access.App, member *access.Member, page *paging.Page[toolPosition]) []*icev1.LiveTool {
+func appendLive(tools []*icev1.LiveTool, app *access.App, member *access.Member, search func(string) bool, page *paging.Page[toolPosition]) []*icev1.LiveTool {
 	after := ""
 	if app.Name == page.After.App {
 		after = page.After.Tool
 	}
-	for _, tool := range paging.Take(app.For(member).Live(after), page.Limit-len(tools)) {
+	for tool := range app.For(member).Live(after) {
+		if len(tools) == page.Limit {
+			break
+		}
+		if !search(tool.Name) {
+			continue
+		}
 		tools = append(tools, &icev1.LiveTool{
 			App: app.Name, Alias: app.Installation.Alias, Version: app.Installation.Version, Name: tool.Name, Role: tool.Role,
 		})

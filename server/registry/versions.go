@@ -24,7 +24,10 @@ func (Versions) ListApps(ctx context.Context, req *icev1.ListAppsRequest) (*icev
 	if err != nil {
 		return nil, err
 	}
-	appNames, err := c.DB.ListApps(ctx, c.Mode, page.After, page.Limit)
+	if err := names.CheckText("search", req.Search, 200); err != nil {
+		return nil, err
+	}
+	appNames, err := c.DB.ListApps(ctx, c.Mode, names.Fold(req.Search), page.After, page.Limit)
 	if err != nil {
 		return nil, err
 	}

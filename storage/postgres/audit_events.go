@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"math"
 
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
@@ -26,13 +27,22 @@ func (c *Change) insertEvent(e *icev1.AuditEvent) {
 
 // ListEvents lists the tenant's audit events that pass the request's filters, oldest first.
 func (s *Scope) ListEvents(ctx context.Context, filter *icev1.ListAuditEventsRequest, limit int) ([]*icev1.AuditEvent, error) {
+	return s.events(ctx, filter, math.MaxInt64, "ASC", limit)
+}
+
+// ListEventsBefore is ListEvents from newest to oldest, below a number.
+func (s *Scope) ListEventsBefore(ctx context.Context, filter *icev1.ListAuditEventsRequest, before int64, limit int) ([]*icev1.AuditEvent, error) {
+	return s.events(ctx, filter, before, "DESC", limit)
+}
+
+func (s *Scope) events(ctx context.Context, filter *icev1.ListAuditEventsRequest, before int64, order string, limit int) ([]*icev1.AuditEvent, error) {
 	return all(ctx, s, eventFields, `
 		SELECT `+eventColumns+` FROM audit_events
-		WHERE tenant = $1 AND number > $2 AND at >= $4 AND ($5 = '' OR lower(member) = lower($5))
+		WHERE tenant = $1 AND number > $2 AND number < $8 AND at >= $4 AND ($5 = '' OR lower(member) = lower($5))
 		  AND $6 IN ('', action, split_part(action, '.', 1))
 		  AND ($7 = '' OR lower(target) = lower($7) OR ($7 LIKE '%/%' AND split_part(target, '@', 1) = $7))
-		ORDER BY number LIMIT $3`,
-		s.tenant, filter.After, limit, filter.Since.AsTime(), filter.Member, filter.Action, filter.Target)
+		ORDER BY number `+order+` LIMIT $3`,
+		s.tenant, filter.After, limit, filter.Since.AsTime(), filter.Member, filter.Action, filter.Target, before)
 }
 
 // HasEvent reports whether the log holds that very event.

@@ -94,10 +94,15 @@ type Moment struct {
 	ID string
 }
 
-// ListCandidates lists IDs newest first: one app's, or with "" all.
-func (s *Scope) ListCandidates(ctx context.Context, mode icev1.Mode, app string, after Moment, limit int) ([]string, error) {
+// ListCandidates lists IDs newest first: one app's, or with "" all. Queued keeps each app's newest, if it was never published.
+func (s *Scope) ListCandidates(ctx context.Context, mode icev1.Mode, app string, queued bool, after Moment, limit int) ([]string, error) {
 	const page = `(synced_at, id) < (coalesce($3::timestamptz, 'infinity'), $4) ORDER BY synced_at DESC, c.id DESC LIMIT $5`
 	switch at := nullable(&after.At); {
+	case queued:
+		return s.ownIDs(ctx, mode, `id IN (
+			SELECT (SELECT n.id FROM candidates n WHERE n.app = a.app AND n.mode = $2 ORDER BY n.synced_at DESC, n.id DESC LIMIT 1)
+			FROM apps a WHERE $6::text IN ('', a.app))
+			AND NOT EXISTS (SELECT FROM versions WHERE candidate_id = c.id) AND `+page, at, after.ID, limit, app)
 	case app != "":
 		return s.ownIDs(ctx, mode, `app = $6 AND `+page, at, after.ID, limit, app)
 	case s.tenant != icev1.PlatformTenant:

@@ -7,7 +7,7 @@ import (
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
-// Key is a row of keys: an API key, an agent key or a session.
+// Key is a row of keys: an API key, an agent key, a session or a link.
 type Key struct {
 	ID       string
 	Kind     icev1.KeyKind
@@ -45,14 +45,14 @@ func (c *Change) AddKey(k *Key) {
 // EndKeys revokes keys or sessions, and the sessions that they opened.
 func (c *Change) EndKeys(ids []string) {
 	c.queue(`UPDATE keys SET ended = true WHERE tenant = $1 AND id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
-	c.queue(`UPDATE keys SET ended = true WHERE tenant = $1 AND parent_id = ANY($2::text[]) AND kind = 'session' AND NOT ended`,
+	c.queue(`UPDATE keys SET ended = true WHERE tenant = $1 AND parent_id = ANY($2::text[]) AND kind IN ('session', 'link') AND NOT ended`,
 		c.tenant, ids)
 }
 
 // Keys finds the key with that ID, and the keys of that member, revoked or not. Either may be empty.
 func (s *Scope) Keys(ctx context.Context, id, memberID string) ([]*Key, error) {
 	return all(ctx, s, (*Key).fields,
-		selectKeys+` WHERE tenant = $1 AND (id = $2 OR member_id = $3) AND kind <> 'session' ORDER BY id`, s.tenant, id, memberID)
+		selectKeys+` WHERE tenant = $1 AND (id = $2 OR member_id = $3) AND kind NOT IN ('session', 'link') ORDER BY id`, s.tenant, id, memberID)
 }
 
 // KeysWithDescendants finds the given keys and all that were minted from them, revoked or not.
@@ -61,13 +61,13 @@ func (s *Scope) KeysWithDescendants(ctx context.Context, ids []string) ([]*Key, 
 		WITH RECURSIVE family AS (
 			SELECT id FROM keys WHERE tenant = $1 AND id = ANY($2::text[])
 			UNION
-			SELECT k.id FROM keys k JOIN family ON k.parent_id = family.id WHERE k.tenant = $1 AND k.kind <> 'session')`+
+			SELECT k.id FROM keys k JOIN family ON k.parent_id = family.id WHERE k.tenant = $1 AND k.kind NOT IN ('session', 'link'))`+
 		selectKeys+` WHERE tenant = $1 AND id IN (SELECT id FROM family) ORDER BY id`, s.tenant, ids)
 }
 
 // ListKeys lists by ID the keys that are not revoked: one member's, or with "" everyone's.
 func (s *Scope) ListKeys(ctx context.Context, memberID, after string, limit int) ([]*Key, error) {
-	const page = ` WHERE tenant = $1 AND kind <> 'session' AND NOT ended AND id > $2`
+	const page = ` WHERE tenant = $1 AND kind NOT IN ('session', 'link') AND NOT ended AND id > $2`
 	if memberID == "" {
 		return all(ctx, s, (*Key).fields, selectKeys+page+` ORDER BY id LIMIT $3`, s.tenant, after, limit)
 	}

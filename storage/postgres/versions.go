@@ -101,16 +101,16 @@ func (s *Scope) Versions(ctx context.Context, mode icev1.Mode, versions []*Versi
 }
 
 // ListApps lists by name the apps that have a version in sight.
-func (s *Scope) ListApps(ctx context.Context, mode icev1.Mode, after string, limit int) ([]string, error) {
+func (s *Scope) ListApps(ctx context.Context, mode icev1.Mode, search, after string, limit int) ([]string, error) {
 	if s.tenant == icev1.PlatformTenant {
 		return value[[]string](ctx, s,
-			`SELECT array(SELECT DISTINCT app FROM versions WHERE mode = $1 AND app > $2 ORDER BY app LIMIT $3)::text[]`,
-			icev1.Word(mode), after, limit)
+			`SELECT array(SELECT DISTINCT app FROM versions WHERE mode = $1 AND app > $2 AND strpos(app, $4) > 0 ORDER BY app LIMIT $3)::text[]`,
+			icev1.Word(mode), after, limit, search)
 	}
 	return value[[]string](ctx, s, `
 		SELECT array(
 			SELECT DISTINCT app FROM unnest($4::text[]) AS whom (tenant), LATERAL (
-				SELECT DISTINCT app FROM audiences WHERE tenant = whom.tenant AND mode = $1 AND app > $2 ORDER BY app LIMIT $3
+				SELECT DISTINCT app FROM audiences WHERE tenant = whom.tenant AND mode = $1 AND app > $2 AND strpos(app, $5) > 0 ORDER BY app LIMIT $3
 			) offered ORDER BY app LIMIT $3)::text[]`,
-		icev1.Word(mode), after, limit, []string{s.tenant, Everyone})
+		icev1.Word(mode), after, limit, []string{s.tenant, Everyone}, search)
 }

@@ -249,6 +249,7 @@ type ListAuditEventsRequest struct {
 	// An app includes its versions.
 	Target        string                 `protobuf:"bytes,5,opt,name=target,proto3" json:"target,omitempty"`
 	Since         *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	NewestFirst   bool                   `protobuf:"varint,7,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
 	PageSize      int32                  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken     string                 `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -325,6 +326,13 @@ func (x *ListAuditEventsRequest) GetSince() *timestamppb.Timestamp {
 		return x.Since
 	}
 	return nil
+}
+
+func (x *ListAuditEventsRequest) GetNewestFirst() bool {
+	if x != nil {
+		return x.NewestFirst
+	}
+	return false
 }
 
 func (x *ListAuditEventsRequest) GetPageSize() int32 {
@@ -685,6 +693,208 @@ func (x *ListCallsResponse) GetNextPageToken() string {
 	return ""
 }
 
+type CountCallsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From a minute to a day, in whole seconds. Default: an hour.
+	Period *durationpb.Duration `protobuf:"bytes,1,opt,name=period,proto3" json:"period,omitempty"`
+	// At most 200. Default: 24.
+	Periods int32 `protobuf:"varint,2,opt,name=periods,proto3" json:"periods,omitempty"`
+	// Each that is set narrows the count.
+	App           string `protobuf:"bytes,3,opt,name=app,proto3" json:"app,omitempty"`
+	Tool          string `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountCallsRequest) Reset() {
+	*x = CountCallsRequest{}
+	mi := &file_ice_v1_audit_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountCallsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountCallsRequest) ProtoMessage() {}
+
+func (x *CountCallsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_audit_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountCallsRequest.ProtoReflect.Descriptor instead.
+func (*CountCallsRequest) Descriptor() ([]byte, []int) {
+	return file_ice_v1_audit_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *CountCallsRequest) GetPeriod() *durationpb.Duration {
+	if x != nil {
+		return x.Period
+	}
+	return nil
+}
+
+func (x *CountCallsRequest) GetPeriods() int32 {
+	if x != nil {
+		return x.Periods
+	}
+	return 0
+}
+
+func (x *CountCallsRequest) GetApp() string {
+	if x != nil {
+		return x.App
+	}
+	return ""
+}
+
+func (x *CountCallsRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+type CountCallsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When the first period starts.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	Total     *CallCounts            `protobuf:"bytes,2,opt,name=total,proto3" json:"total,omitempty"`
+	// The 20 that were called most, the busiest first.
+	Tools         []*CallCounts `protobuf:"bytes,3,rep,name=tools,proto3" json:"tools,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountCallsResponse) Reset() {
+	*x = CountCallsResponse{}
+	mi := &file_ice_v1_audit_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountCallsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountCallsResponse) ProtoMessage() {}
+
+func (x *CountCallsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_audit_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountCallsResponse.ProtoReflect.Descriptor instead.
+func (*CountCallsResponse) Descriptor() ([]byte, []int) {
+	return file_ice_v1_audit_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *CountCallsResponse) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *CountCallsResponse) GetTotal() *CallCounts {
+	if x != nil {
+		return x.Total
+	}
+	return nil
+}
+
+func (x *CountCallsResponse) GetTools() []*CallCounts {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+type CallCounts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	App   string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
+	Tool  string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	// For each period, the calls that found every gate open, and those that did not.
+	Allowed       []int64 `protobuf:"varint,3,rep,packed,name=allowed,proto3" json:"allowed,omitempty"`
+	Refused       []int64 `protobuf:"varint,4,rep,packed,name=refused,proto3" json:"refused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallCounts) Reset() {
+	*x = CallCounts{}
+	mi := &file_ice_v1_audit_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallCounts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallCounts) ProtoMessage() {}
+
+func (x *CallCounts) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_audit_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallCounts.ProtoReflect.Descriptor instead.
+func (*CallCounts) Descriptor() ([]byte, []int) {
+	return file_ice_v1_audit_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *CallCounts) GetApp() string {
+	if x != nil {
+		return x.App
+	}
+	return ""
+}
+
+func (x *CallCounts) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *CallCounts) GetAllowed() []int64 {
+	if x != nil {
+		return x.Allowed
+	}
+	return nil
+}
+
+func (x *CallCounts) GetRefused() []int64 {
+	if x != nil {
+		return x.Refused
+	}
+	return nil
+}
+
 var File_ice_v1_audit_service_proto protoreflect.FileDescriptor
 
 const file_ice_v1_audit_service_proto_rawDesc = "" +
@@ -707,7 +917,7 @@ const file_ice_v1_audit_service_proto_rawDesc = "" +
 	"\x04hash\x18\f \x01(\tR\x04hash\x1a:\n" +
 	"\fDetailsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa6\x02\n" +
 	"\x16ListAuditEventsRequest\x12\x14\n" +
 	"\x05after\x18\x01 \x01(\x03R\x05after\x12\x1d\n" +
 	"\n" +
@@ -715,7 +925,8 @@ const file_ice_v1_audit_service_proto_rawDesc = "" +
 	"\x06member\x18\x03 \x01(\tR\x06member\x12\x16\n" +
 	"\x06action\x18\x04 \x01(\tR\x06action\x12\x16\n" +
 	"\x06target\x18\x05 \x01(\tR\x06target\x120\n" +
-	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x1b\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12!\n" +
+	"\fnewest_first\x18\a \x01(\bR\vnewestFirst\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"\xab\x01\n" +
@@ -749,7 +960,23 @@ const file_ice_v1_audit_service_proto_rawDesc = "" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"_\n" +
 	"\x11ListCallsResponse\x12\"\n" +
 	"\x05calls\x18\x01 \x03(\v2\f.ice.v1.CallR\x05calls\x12&\n" +
-	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken*\xa8\x02\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"\x86\x01\n" +
+	"\x11CountCallsRequest\x121\n" +
+	"\x06period\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x06period\x12\x18\n" +
+	"\aperiods\x18\x02 \x01(\x05R\aperiods\x12\x10\n" +
+	"\x03app\x18\x03 \x01(\tR\x03app\x12\x12\n" +
+	"\x04tool\x18\x04 \x01(\tR\x04tool\"\xa3\x01\n" +
+	"\x12CountCallsResponse\x129\n" +
+	"\n" +
+	"start_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12(\n" +
+	"\x05total\x18\x02 \x01(\v2\x12.ice.v1.CallCountsR\x05total\x12(\n" +
+	"\x05tools\x18\x03 \x03(\v2\x12.ice.v1.CallCountsR\x05tools\"f\n" +
+	"\n" +
+	"CallCounts\x12\x10\n" +
+	"\x03app\x18\x01 \x01(\tR\x03app\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x18\n" +
+	"\aallowed\x18\x03 \x03(\x03R\aallowed\x12\x18\n" +
+	"\arefused\x18\x04 \x03(\x03R\arefused*\xa8\x02\n" +
 	"\vCallOutcome\x12\x1c\n" +
 	"\x18CALL_OUTCOME_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fCALL_OUTCOME_OK\x10\x01\x12\x1b\n" +
@@ -760,10 +987,12 @@ const file_ice_v1_audit_service_proto_rawDesc = "" +
 	"\x16CALL_OUTCOME_CANCELLED\x10\x06\x12\x18\n" +
 	"\x14CALL_OUTCOME_REFUSED\x10\a\x12\x1e\n" +
 	"\x1aCALL_OUTCOME_BAD_ARGUMENTS\x10\b\x12\x1d\n" +
-	"\x19CALL_OUTCOME_RATE_LIMITED\x10\t2\xb8\x01\n" +
+	"\x19CALL_OUTCOME_RATE_LIMITED\x10\t2\x87\x02\n" +
 	"\fAuditService\x12\\\n" +
 	"\x0fListAuditEvents\x12\x1e.ice.v1.ListAuditEventsRequest\x1a\x1f.ice.v1.ListAuditEventsResponse\"\b\xca\xf3\x18\x01\x06\x90\x02\x01\x12J\n" +
-	"\tListCalls\x12\x18.ice.v1.ListCallsRequest\x1a\x19.ice.v1.ListCallsResponse\"\b\xca\xf3\x18\x01\x06\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
+	"\tListCalls\x12\x18.ice.v1.ListCallsRequest\x1a\x19.ice.v1.ListCallsResponse\"\b\xca\xf3\x18\x01\x06\x90\x02\x01\x12M\n" +
+	"\n" +
+	"CountCalls\x12\x19.ice.v1.CountCallsRequest\x1a\x1a.ice.v1.CountCallsResponse\"\b\xca\xf3\x18\x01\x06\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (
 	file_ice_v1_audit_service_proto_rawDescOnce sync.Once
@@ -778,7 +1007,7 @@ func file_ice_v1_audit_service_proto_rawDescGZIP() []byte {
 }
 
 var file_ice_v1_audit_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_ice_v1_audit_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_ice_v1_audit_service_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_ice_v1_audit_service_proto_goTypes = []any{
 	(CallOutcome)(0),                // 0: ice.v1.CallOutcome
 	(*AuditEvent)(nil),              // 1: ice.v1.AuditEvent
@@ -787,33 +1016,42 @@ var file_ice_v1_audit_service_proto_goTypes = []any{
 	(*Call)(nil),                    // 4: ice.v1.Call
 	(*ListCallsRequest)(nil),        // 5: ice.v1.ListCallsRequest
 	(*ListCallsResponse)(nil),       // 6: ice.v1.ListCallsResponse
-	nil,                             // 7: ice.v1.AuditEvent.DetailsEntry
-	(*timestamppb.Timestamp)(nil),   // 8: google.protobuf.Timestamp
-	(Env)(0),                        // 9: ice.v1.Env
-	(Gate)(0),                       // 10: ice.v1.Gate
-	(*durationpb.Duration)(nil),     // 11: google.protobuf.Duration
+	(*CountCallsRequest)(nil),       // 7: ice.v1.CountCallsRequest
+	(*CountCallsResponse)(nil),      // 8: ice.v1.CountCallsResponse
+	(*CallCounts)(nil),              // 9: ice.v1.CallCounts
+	nil,                             // 10: ice.v1.AuditEvent.DetailsEntry
+	(*timestamppb.Timestamp)(nil),   // 11: google.protobuf.Timestamp
+	(Env)(0),                        // 12: ice.v1.Env
+	(Gate)(0),                       // 13: ice.v1.Gate
+	(*durationpb.Duration)(nil),     // 14: google.protobuf.Duration
 }
 var file_ice_v1_audit_service_proto_depIdxs = []int32{
-	8,  // 0: ice.v1.AuditEvent.time:type_name -> google.protobuf.Timestamp
-	9,  // 1: ice.v1.AuditEvent.env:type_name -> ice.v1.Env
-	7,  // 2: ice.v1.AuditEvent.details:type_name -> ice.v1.AuditEvent.DetailsEntry
-	8,  // 3: ice.v1.ListAuditEventsRequest.since:type_name -> google.protobuf.Timestamp
+	11, // 0: ice.v1.AuditEvent.time:type_name -> google.protobuf.Timestamp
+	12, // 1: ice.v1.AuditEvent.env:type_name -> ice.v1.Env
+	10, // 2: ice.v1.AuditEvent.details:type_name -> ice.v1.AuditEvent.DetailsEntry
+	11, // 3: ice.v1.ListAuditEventsRequest.since:type_name -> google.protobuf.Timestamp
 	1,  // 4: ice.v1.ListAuditEventsResponse.events:type_name -> ice.v1.AuditEvent
-	8,  // 5: ice.v1.Call.time:type_name -> google.protobuf.Timestamp
-	10, // 6: ice.v1.Call.gate:type_name -> ice.v1.Gate
+	11, // 5: ice.v1.Call.time:type_name -> google.protobuf.Timestamp
+	13, // 6: ice.v1.Call.gate:type_name -> ice.v1.Gate
 	0,  // 7: ice.v1.Call.outcome:type_name -> ice.v1.CallOutcome
-	11, // 8: ice.v1.Call.duration:type_name -> google.protobuf.Duration
-	8,  // 9: ice.v1.ListCallsRequest.since:type_name -> google.protobuf.Timestamp
+	14, // 8: ice.v1.Call.duration:type_name -> google.protobuf.Duration
+	11, // 9: ice.v1.ListCallsRequest.since:type_name -> google.protobuf.Timestamp
 	4,  // 10: ice.v1.ListCallsResponse.calls:type_name -> ice.v1.Call
-	2,  // 11: ice.v1.AuditService.ListAuditEvents:input_type -> ice.v1.ListAuditEventsRequest
-	5,  // 12: ice.v1.AuditService.ListCalls:input_type -> ice.v1.ListCallsRequest
-	3,  // 13: ice.v1.AuditService.ListAuditEvents:output_type -> ice.v1.ListAuditEventsResponse
-	6,  // 14: ice.v1.AuditService.ListCalls:output_type -> ice.v1.ListCallsResponse
-	13, // [13:15] is the sub-list for method output_type
-	11, // [11:13] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	14, // 11: ice.v1.CountCallsRequest.period:type_name -> google.protobuf.Duration
+	11, // 12: ice.v1.CountCallsResponse.start_time:type_name -> google.protobuf.Timestamp
+	9,  // 13: ice.v1.CountCallsResponse.total:type_name -> ice.v1.CallCounts
+	9,  // 14: ice.v1.CountCallsResponse.tools:type_name -> ice.v1.CallCounts
+	2,  // 15: ice.v1.AuditService.ListAuditEvents:input_type -> ice.v1.ListAuditEventsRequest
+	5,  // 16: ice.v1.AuditService.ListCalls:input_type -> ice.v1.ListCallsRequest
+	7,  // 17: ice.v1.AuditService.CountCalls:input_type -> ice.v1.CountCallsRequest
+	3,  // 18: ice.v1.AuditService.ListAuditEvents:output_type -> ice.v1.ListAuditEventsResponse
+	6,  // 19: ice.v1.AuditService.ListCalls:output_type -> ice.v1.ListCallsResponse
+	8,  // 20: ice.v1.AuditService.CountCalls:output_type -> ice.v1.CountCallsResponse
+	18, // [18:21] is the sub-list for method output_type
+	15, // [15:18] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_audit_service_proto_init() }
@@ -830,7 +1068,7 @@ func file_ice_v1_audit_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_audit_service_proto_rawDesc), len(file_ice_v1_audit_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,16 +21,19 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	AuditService_ListAuditEvents_FullMethodName = "/ice.v1.AuditService/ListAuditEvents"
 	AuditService_ListCalls_FullMethodName       = "/ice.v1.AuditService/ListCalls"
+	AuditService_CountCalls_FullMethodName      = "/ice.v1.AuditService/CountCalls"
 )
 
 // AuditServiceClient is the client API for AuditService service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 type AuditServiceClient interface {
-	// Lists the tenant's events of all modes, oldest first.
+	// Lists the tenant's events of all modes, oldest first unless asked otherwise.
 	ListAuditEvents(ctx context.Context, in *ListAuditEventsRequest, opts ...grpc.CallOption) (*ListAuditEventsResponse, error)
 	// Lists the tenant's tool calls in the session's mode, allowed or refused, newest first.
 	ListCalls(ctx context.Context, in *ListCallsRequest, opts ...grpc.CallOption) (*ListCallsResponse, error)
+	// Counts those calls in equal periods, of which the last holds the present.
+	CountCalls(ctx context.Context, in *CountCallsRequest, opts ...grpc.CallOption) (*CountCallsResponse, error)
 }
 
 type auditServiceClient struct {
@@ -61,14 +64,26 @@ func (c *auditServiceClient) ListCalls(ctx context.Context, in *ListCallsRequest
 	return out, nil
 }
 
+func (c *auditServiceClient) CountCalls(ctx context.Context, in *CountCallsRequest, opts ...grpc.CallOption) (*CountCallsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CountCallsResponse)
+	err := c.cc.Invoke(ctx, AuditService_CountCalls_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AuditServiceServer is the server API for AuditService service.
 // All implementations must embed UnimplementedAuditServiceServer
 // for forward compatibility.
 type AuditServiceServer interface {
-	// Lists the tenant's events of all modes, oldest first.
+	// Lists the tenant's events of all modes, oldest first unless asked otherwise.
 	ListAuditEvents(context.Context, *ListAuditEventsRequest) (*ListAuditEventsResponse, error)
 	// Lists the tenant's tool calls in the session's mode, allowed or refused, newest first.
 	ListCalls(context.Context, *ListCallsRequest) (*ListCallsResponse, error)
+	// Counts those calls in equal periods, of which the last holds the present.
+	CountCalls(context.Context, *CountCallsRequest) (*CountCallsResponse, error)
 	mustEmbedUnimplementedAuditServiceServer()
 }
 
@@ -84,6 +99,9 @@ func (UnimplementedAuditServiceServer) ListAuditEvents(context.Context, *ListAud
 }
 func (UnimplementedAuditServiceServer) ListCalls(context.Context, *ListCallsRequest) (*ListCallsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListCalls not implemented")
+}
+func (UnimplementedAuditServiceServer) CountCalls(context.Context, *CountCallsRequest) (*CountCallsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CountCalls not implemented")
 }
 func (UnimplementedAuditServiceServer) mustEmbedUnimplementedAuditServiceServer() {}
 func (UnimplementedAuditServiceServer) testEmbeddedByValue()                      {}
@@ -142,6 +160,24 @@ func _AuditService_ListCalls_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AuditService_CountCalls_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CountCallsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AuditServiceServer).CountCalls(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AuditService_CountCalls_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AuditServiceServer).CountCalls(ctx, req.(*CountCallsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AuditService_ServiceDesc is the grpc.ServiceDesc for AuditService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -156,6 +192,10 @@ var AuditService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListCalls",
 			Handler:    _AuditService_ListCalls_Handler,
+		},
+		{
+			MethodName: "CountCalls",
+			Handler:    _AuditService_CountCalls_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

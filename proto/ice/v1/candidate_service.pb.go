@@ -394,7 +394,9 @@ func (x *GetCandidateResponse) GetCandidate() *Candidate {
 type ListCandidatesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// If set, only this app's.
-	App           string `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
+	App string `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
+	// Only each app's newest, and only if it was never published: the publishers' queue.
+	Queued        bool   `protobuf:"varint,2,opt,name=queued,proto3" json:"queued,omitempty"`
 	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken     string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -436,6 +438,13 @@ func (x *ListCandidatesRequest) GetApp() string {
 		return x.App
 	}
 	return ""
+}
+
+func (x *ListCandidatesRequest) GetQueued() bool {
+	if x != nil {
+		return x.Queued
+	}
+	return false
 }
 
 func (x *ListCandidatesRequest) GetPageSize() int32 {
@@ -507,7 +516,9 @@ func (x *ListCandidatesResponse) GetNextPageToken() string {
 type ListCandidateToolsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in GetCandidateRequest.
-	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// If set, only those whose name holds this text, in any case.
+	Search        string `protobuf:"bytes,2,opt,name=search,proto3" json:"search,omitempty"`
 	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken     string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -547,6 +558,13 @@ func (*ListCandidateToolsRequest) Descriptor() ([]byte, []int) {
 func (x *ListCandidateToolsRequest) GetId() string {
 	if x != nil {
 		return x.Id
+	}
+	return ""
+}
+
+func (x *ListCandidateToolsRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
 	}
 	return ""
 }
@@ -645,9 +663,10 @@ const file_ice_v1_candidate_service_proto_rawDesc = "" +
 	"\x13GetCandidateRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"G\n" +
 	"\x14GetCandidateResponse\x12/\n" +
-	"\tcandidate\x18\x01 \x01(\v2\x11.ice.v1.CandidateR\tcandidate\"e\n" +
+	"\tcandidate\x18\x01 \x01(\v2\x11.ice.v1.CandidateR\tcandidate\"}\n" +
 	"\x15ListCandidatesRequest\x12\x10\n" +
-	"\x03app\x18\x01 \x01(\tR\x03app\x12\x1b\n" +
+	"\x03app\x18\x01 \x01(\tR\x03app\x12\x16\n" +
+	"\x06queued\x18\x02 \x01(\bR\x06queued\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"s\n" +
@@ -655,9 +674,10 @@ const file_ice_v1_candidate_service_proto_rawDesc = "" +
 	"\n" +
 	"candidates\x18\x01 \x03(\v2\x11.ice.v1.CandidateR\n" +
 	"candidates\x12&\n" +
-	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"g\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"\x7f\n" +
 	"\x19ListCandidateToolsRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06search\x18\x02 \x01(\tR\x06search\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"h\n" +

@@ -73,6 +73,10 @@ const (
 	ErrorReason_ERROR_REASON_TOO_LARGE ErrorReason = 22
 	// FAILED_PRECONDITION. The audit log no longer holds an event that the caller has seen.
 	ErrorReason_ERROR_REASON_LOG_REWOUND ErrorReason = 23
+	// PERMISSION_DENIED. The credential is valid, but an admin of ice has suspended its tenant.
+	ErrorReason_ERROR_REASON_TENANT_SUSPENDED ErrorReason = 24
+	// FAILED_PRECONDITION. The import would remove more members than the request allows.
+	ErrorReason_ERROR_REASON_TOO_MANY_REMOVALS ErrorReason = 25
 )
 
 // Enum value maps for ErrorReason.
@@ -102,32 +106,36 @@ var (
 		21: "ERROR_REASON_RATE_LIMITED",
 		22: "ERROR_REASON_TOO_LARGE",
 		23: "ERROR_REASON_LOG_REWOUND",
+		24: "ERROR_REASON_TENANT_SUSPENDED",
+		25: "ERROR_REASON_TOO_MANY_REMOVALS",
 	}
 	ErrorReason_value = map[string]int32{
-		"ERROR_REASON_UNSPECIFIED":      0,
-		"ERROR_REASON_INTERNAL":         1,
-		"ERROR_REASON_UNAVAILABLE":      2,
-		"ERROR_REASON_BAD_CREDENTIAL":   3,
-		"ERROR_REASON_NOT_PERMITTED":    4,
-		"ERROR_REASON_KEY_TOO_WEAK":     5,
-		"ERROR_REASON_NOT_FOUND":        6,
-		"ERROR_REASON_NAME_TAKEN":       7,
-		"ERROR_REASON_BAD_REQUEST":      8,
-		"ERROR_REASON_BAD_CATALOG":      9,
-		"ERROR_REASON_WRONG_MODE":       10,
-		"ERROR_REASON_CATALOG_NEEDED":   11,
-		"ERROR_REASON_WRONG_KIND":       12,
-		"ERROR_REASON_RELEASE_TAKEN":    13,
-		"ERROR_REASON_WITHDRAWN":        14,
-		"ERROR_REASON_NOT_INSTALLED":    15,
-		"ERROR_REASON_TOOLS_WOULD_STOP": 16,
-		"ERROR_REASON_LAST_ADMIN":       17,
-		"ERROR_REASON_CATALOG_DAMAGED":  18,
-		"ERROR_REASON_CATALOG_PURGED":   19,
-		"ERROR_REASON_HIGH_FINDINGS":    20,
-		"ERROR_REASON_RATE_LIMITED":     21,
-		"ERROR_REASON_TOO_LARGE":        22,
-		"ERROR_REASON_LOG_REWOUND":      23,
+		"ERROR_REASON_UNSPECIFIED":       0,
+		"ERROR_REASON_INTERNAL":          1,
+		"ERROR_REASON_UNAVAILABLE":       2,
+		"ERROR_REASON_BAD_CREDENTIAL":    3,
+		"ERROR_REASON_NOT_PERMITTED":     4,
+		"ERROR_REASON_KEY_TOO_WEAK":      5,
+		"ERROR_REASON_NOT_FOUND":         6,
+		"ERROR_REASON_NAME_TAKEN":        7,
+		"ERROR_REASON_BAD_REQUEST":       8,
+		"ERROR_REASON_BAD_CATALOG":       9,
+		"ERROR_REASON_WRONG_MODE":        10,
+		"ERROR_REASON_CATALOG_NEEDED":    11,
+		"ERROR_REASON_WRONG_KIND":        12,
+		"ERROR_REASON_RELEASE_TAKEN":     13,
+		"ERROR_REASON_WITHDRAWN":         14,
+		"ERROR_REASON_NOT_INSTALLED":     15,
+		"ERROR_REASON_TOOLS_WOULD_STOP":  16,
+		"ERROR_REASON_LAST_ADMIN":        17,
+		"ERROR_REASON_CATALOG_DAMAGED":   18,
+		"ERROR_REASON_CATALOG_PURGED":    19,
+		"ERROR_REASON_HIGH_FINDINGS":     20,
+		"ERROR_REASON_RATE_LIMITED":      21,
+		"ERROR_REASON_TOO_LARGE":         22,
+		"ERROR_REASON_LOG_REWOUND":       23,
+		"ERROR_REASON_TENANT_SUSPENDED":  24,
+		"ERROR_REASON_TOO_MANY_REMOVALS": 25,
 	}
 )
 
@@ -285,7 +293,7 @@ const file_ice_v1_errors_proto_rawDesc = "" +
 	"\fCatalogFault\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x18\n" +
 	"\apointer\x18\x02 \x01(\tR\apointer\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage*\xec\x05\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage*\xb3\x06\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15ERROR_REASON_INTERNAL\x10\x01\x12\x1c\n" +
@@ -311,7 +319,9 @@ const file_ice_v1_errors_proto_rawDesc = "" +
 	"\x1aERROR_REASON_HIGH_FINDINGS\x10\x14\x12\x1d\n" +
 	"\x19ERROR_REASON_RATE_LIMITED\x10\x15\x12\x1a\n" +
 	"\x16ERROR_REASON_TOO_LARGE\x10\x16\x12\x1c\n" +
-	"\x18ERROR_REASON_LOG_REWOUND\x10\x17B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
+	"\x18ERROR_REASON_LOG_REWOUND\x10\x17\x12!\n" +
+	"\x1dERROR_REASON_TENANT_SUSPENDED\x10\x18\x12\"\n" +
+	"\x1eERROR_REASON_TOO_MANY_REMOVALS\x10\x19B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (
 	file_ice_v1_errors_proto_rawDescOnce sync.Once

@@ -618,6 +618,270 @@ func (x *ListGrantsResponse) GetNextPageToken() string {
 	return ""
 }
 
+type ListHoldingsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	App   string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
+	// At most 100.
+	Tools []string `protobuf:"bytes,2,rep,name=tools,proto3" json:"tools,omitempty"`
+	// If set, only the subjects that hold this text, in any case.
+	Search        string `protobuf:"bytes,3,opt,name=search,proto3" json:"search,omitempty"`
+	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListHoldingsRequest) Reset() {
+	*x = ListHoldingsRequest{}
+	mi := &file_ice_v1_grant_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListHoldingsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListHoldingsRequest) ProtoMessage() {}
+
+func (x *ListHoldingsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_grant_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListHoldingsRequest.ProtoReflect.Descriptor instead.
+func (*ListHoldingsRequest) Descriptor() ([]byte, []int) {
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ListHoldingsRequest) GetApp() string {
+	if x != nil {
+		return x.App
+	}
+	return ""
+}
+
+func (x *ListHoldingsRequest) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *ListHoldingsRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
+}
+
+func (x *ListHoldingsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListHoldingsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListHoldingsResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Holdings []*Holding             `protobuf:"bytes,1,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	// The installed version, of which the answer speaks.
+	Version       int32  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	NextPageToken string `protobuf:"bytes,15,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListHoldingsResponse) Reset() {
+	*x = ListHoldingsResponse{}
+	mi := &file_ice_v1_grant_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListHoldingsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListHoldingsResponse) ProtoMessage() {}
+
+func (x *ListHoldingsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_grant_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListHoldingsResponse.ProtoReflect.Descriptor instead.
+func (*ListHoldingsResponse) Descriptor() ([]byte, []int) {
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListHoldingsResponse) GetHoldings() []*Holding {
+	if x != nil {
+		return x.Holdings
+	}
+	return nil
+}
+
+func (x *ListHoldingsResponse) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *ListHoldingsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type Holding struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Subject string                 `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	// In the order of the request.
+	Tools         []*HeldTool `protobuf:"bytes,2,rep,name=tools,proto3" json:"tools,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Holding) Reset() {
+	*x = Holding{}
+	mi := &file_ice_v1_grant_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Holding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Holding) ProtoMessage() {}
+
+func (x *Holding) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_grant_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Holding.ProtoReflect.Descriptor instead.
+func (*Holding) Descriptor() ([]byte, []int) {
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Holding) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *Holding) GetTools() []*HeldTool {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+type HeldTool struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What Check would say if this subject's grants were the only ones. A group counts as being above every floor.
+	Gate Gate `protobuf:"varint,1,opt,name=gate,proto3,enum=ice.v1.Gate" json:"gate,omitempty"`
+	// Whether the subject has an approval of the tool, in any form, that Revoke would end.
+	Held bool `protobuf:"varint,2,opt,name=held,proto3" json:"held,omitempty"`
+	// Absent if it does not expire.
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// Whether it is live, and expires within 7 days.
+	Expiring      bool `protobuf:"varint,4,opt,name=expiring,proto3" json:"expiring,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HeldTool) Reset() {
+	*x = HeldTool{}
+	mi := &file_ice_v1_grant_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HeldTool) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HeldTool) ProtoMessage() {}
+
+func (x *HeldTool) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_grant_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HeldTool.ProtoReflect.Descriptor instead.
+func (*HeldTool) Descriptor() ([]byte, []int) {
+	return file_ice_v1_grant_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *HeldTool) GetGate() Gate {
+	if x != nil {
+		return x.Gate
+	}
+	return Gate_GATE_UNSPECIFIED
+}
+
+func (x *HeldTool) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
+func (x *HeldTool) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+func (x *HeldTool) GetExpiring() bool {
+	if x != nil {
+		return x.Expiring
+	}
+	return false
+}
+
 var File_ice_v1_grant_service_proto protoreflect.FileDescriptor
 
 const file_ice_v1_grant_service_proto_rawDesc = "" +
@@ -667,14 +931,35 @@ const file_ice_v1_grant_service_proto_rawDesc = "" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"l\n" +
 	"\x12ListGrantsResponse\x12.\n" +
 	"\tapprovals\x18\x01 \x03(\v2\x10.ice.v1.ApprovalR\tapprovals\x12&\n" +
-	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken2\xac\x02\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"\x91\x01\n" +
+	"\x13ListHoldingsRequest\x12\x10\n" +
+	"\x03app\x18\x01 \x01(\tR\x03app\x12\x14\n" +
+	"\x05tools\x18\x02 \x03(\tR\x05tools\x12\x16\n" +
+	"\x06search\x18\x03 \x01(\tR\x06search\x12\x1b\n" +
+	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x0f \x01(\tR\tpageToken\"\x85\x01\n" +
+	"\x14ListHoldingsResponse\x12+\n" +
+	"\bholdings\x18\x01 \x03(\v2\x0f.ice.v1.HoldingR\bholdings\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x05R\aversion\x12&\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"K\n" +
+	"\aHolding\x12\x18\n" +
+	"\asubject\x18\x01 \x01(\tR\asubject\x12&\n" +
+	"\x05tools\x18\x02 \x03(\v2\x10.ice.v1.HeldToolR\x05tools\"\x99\x01\n" +
+	"\bHeldTool\x12 \n" +
+	"\x04gate\x18\x01 \x01(\x0e2\f.ice.v1.GateR\x04gate\x12\x12\n" +
+	"\x04held\x18\x02 \x01(\bR\x04held\x12;\n" +
+	"\vexpire_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\x12\x1a\n" +
+	"\bexpiring\x18\x04 \x01(\bR\bexpiring2\x81\x03\n" +
 	"\fGrantService\x12;\n" +
 	"\x05Grant\x12\x14.ice.v1.GrantRequest\x1a\x15.ice.v1.GrantResponse\"\x05\xca\xf3\x18\x01\x04\x12M\n" +
 	"\n" +
 	"GrantAgain\x12\x19.ice.v1.GrantAgainRequest\x1a\x1a.ice.v1.GrantAgainResponse\"\b\xca\xf3\x18\x01\x04\x90\x02\x02\x12A\n" +
 	"\x06Revoke\x12\x15.ice.v1.RevokeRequest\x1a\x16.ice.v1.RevokeResponse\"\b\xca\xf3\x18\x01\x04\x90\x02\x02\x12M\n" +
 	"\n" +
-	"ListGrants\x12\x19.ice.v1.ListGrantsRequest\x1a\x1a.ice.v1.ListGrantsResponse\"\b\xca\xf3\x18\x01\x02\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
+	"ListGrants\x12\x19.ice.v1.ListGrantsRequest\x1a\x1a.ice.v1.ListGrantsResponse\"\b\xca\xf3\x18\x01\x02\x90\x02\x01\x12S\n" +
+	"\fListHoldings\x12\x1b.ice.v1.ListHoldingsRequest\x1a\x1c.ice.v1.ListHoldingsResponse\"\b\xca\xf3\x18\x01\x04\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (
 	file_ice_v1_grant_service_proto_rawDescOnce sync.Once
@@ -688,7 +973,7 @@ func file_ice_v1_grant_service_proto_rawDescGZIP() []byte {
 	return file_ice_v1_grant_service_proto_rawDescData
 }
 
-var file_ice_v1_grant_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_ice_v1_grant_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_ice_v1_grant_service_proto_goTypes = []any{
 	(*GrantRequest)(nil),          // 0: ice.v1.GrantRequest
 	(*GrantResponse)(nil),         // 1: ice.v1.GrantResponse
@@ -699,30 +984,41 @@ var file_ice_v1_grant_service_proto_goTypes = []any{
 	(*StillLive)(nil),             // 6: ice.v1.StillLive
 	(*ListGrantsRequest)(nil),     // 7: ice.v1.ListGrantsRequest
 	(*ListGrantsResponse)(nil),    // 8: ice.v1.ListGrantsResponse
-	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*Holders)(nil),               // 11: ice.v1.Holders
-	(*Approval)(nil),              // 12: ice.v1.Approval
+	(*ListHoldingsRequest)(nil),   // 9: ice.v1.ListHoldingsRequest
+	(*ListHoldingsResponse)(nil),  // 10: ice.v1.ListHoldingsResponse
+	(*Holding)(nil),               // 11: ice.v1.Holding
+	(*HeldTool)(nil),              // 12: ice.v1.HeldTool
+	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*Holders)(nil),               // 15: ice.v1.Holders
+	(*Approval)(nil),              // 16: ice.v1.Approval
+	(Gate)(0),                     // 17: ice.v1.Gate
 }
 var file_ice_v1_grant_service_proto_depIdxs = []int32{
-	9,  // 0: ice.v1.GrantRequest.ttl:type_name -> google.protobuf.Duration
-	10, // 1: ice.v1.GrantResponse.expire_time:type_name -> google.protobuf.Timestamp
-	11, // 2: ice.v1.GrantAgainResponse.holders:type_name -> ice.v1.Holders
+	13, // 0: ice.v1.GrantRequest.ttl:type_name -> google.protobuf.Duration
+	14, // 1: ice.v1.GrantResponse.expire_time:type_name -> google.protobuf.Timestamp
+	15, // 2: ice.v1.GrantAgainResponse.holders:type_name -> ice.v1.Holders
 	6,  // 3: ice.v1.RevokeResponse.still_live:type_name -> ice.v1.StillLive
-	12, // 4: ice.v1.ListGrantsResponse.approvals:type_name -> ice.v1.Approval
-	0,  // 5: ice.v1.GrantService.Grant:input_type -> ice.v1.GrantRequest
-	2,  // 6: ice.v1.GrantService.GrantAgain:input_type -> ice.v1.GrantAgainRequest
-	4,  // 7: ice.v1.GrantService.Revoke:input_type -> ice.v1.RevokeRequest
-	7,  // 8: ice.v1.GrantService.ListGrants:input_type -> ice.v1.ListGrantsRequest
-	1,  // 9: ice.v1.GrantService.Grant:output_type -> ice.v1.GrantResponse
-	3,  // 10: ice.v1.GrantService.GrantAgain:output_type -> ice.v1.GrantAgainResponse
-	5,  // 11: ice.v1.GrantService.Revoke:output_type -> ice.v1.RevokeResponse
-	8,  // 12: ice.v1.GrantService.ListGrants:output_type -> ice.v1.ListGrantsResponse
-	9,  // [9:13] is the sub-list for method output_type
-	5,  // [5:9] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	16, // 4: ice.v1.ListGrantsResponse.approvals:type_name -> ice.v1.Approval
+	11, // 5: ice.v1.ListHoldingsResponse.holdings:type_name -> ice.v1.Holding
+	12, // 6: ice.v1.Holding.tools:type_name -> ice.v1.HeldTool
+	17, // 7: ice.v1.HeldTool.gate:type_name -> ice.v1.Gate
+	14, // 8: ice.v1.HeldTool.expire_time:type_name -> google.protobuf.Timestamp
+	0,  // 9: ice.v1.GrantService.Grant:input_type -> ice.v1.GrantRequest
+	2,  // 10: ice.v1.GrantService.GrantAgain:input_type -> ice.v1.GrantAgainRequest
+	4,  // 11: ice.v1.GrantService.Revoke:input_type -> ice.v1.RevokeRequest
+	7,  // 12: ice.v1.GrantService.ListGrants:input_type -> ice.v1.ListGrantsRequest
+	9,  // 13: ice.v1.GrantService.ListHoldings:input_type -> ice.v1.ListHoldingsRequest
+	1,  // 14: ice.v1.GrantService.Grant:output_type -> ice.v1.GrantResponse
+	3,  // 15: ice.v1.GrantService.GrantAgain:output_type -> ice.v1.GrantAgainResponse
+	5,  // 16: ice.v1.GrantService.Revoke:output_type -> ice.v1.RevokeResponse
+	8,  // 17: ice.v1.GrantService.ListGrants:output_type -> ice.v1.ListGrantsResponse
+	10, // 18: ice.v1.GrantService.ListHoldings:output_type -> ice.v1.ListHoldingsResponse
+	14, // [14:19] is the sub-list for method output_type
+	9,  // [9:14] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_grant_service_proto_init() }
@@ -738,7 +1034,7 @@ func file_ice_v1_grant_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_grant_service_proto_rawDesc), len(file_ice_v1_grant_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

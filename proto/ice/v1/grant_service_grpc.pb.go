@@ -19,10 +19,11 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	GrantService_Grant_FullMethodName      = "/ice.v1.GrantService/Grant"
-	GrantService_GrantAgain_FullMethodName = "/ice.v1.GrantService/GrantAgain"
-	GrantService_Revoke_FullMethodName     = "/ice.v1.GrantService/Revoke"
-	GrantService_ListGrants_FullMethodName = "/ice.v1.GrantService/ListGrants"
+	GrantService_Grant_FullMethodName        = "/ice.v1.GrantService/Grant"
+	GrantService_GrantAgain_FullMethodName   = "/ice.v1.GrantService/GrantAgain"
+	GrantService_Revoke_FullMethodName       = "/ice.v1.GrantService/Revoke"
+	GrantService_ListGrants_FullMethodName   = "/ice.v1.GrantService/ListGrants"
+	GrantService_ListHoldings_FullMethodName = "/ice.v1.GrantService/ListHoldings"
 )
 
 // GrantServiceClient is the client API for GrantService service.
@@ -40,6 +41,8 @@ type GrantServiceClient interface {
 	// Lists approvals by app, subject and tool: the tenant's for an installer or admin,
 	// else those that cover the caller.
 	ListGrants(ctx context.Context, in *ListGrantsRequest, opts ...grpc.CallOption) (*ListGrantsResponse, error)
+	// Lists the subjects that hold approvals in an installed app, roles and groups first, and what those come to for some tools.
+	ListHoldings(ctx context.Context, in *ListHoldingsRequest, opts ...grpc.CallOption) (*ListHoldingsResponse, error)
 }
 
 type grantServiceClient struct {
@@ -90,6 +93,16 @@ func (c *grantServiceClient) ListGrants(ctx context.Context, in *ListGrantsReque
 	return out, nil
 }
 
+func (c *grantServiceClient) ListHoldings(ctx context.Context, in *ListHoldingsRequest, opts ...grpc.CallOption) (*ListHoldingsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListHoldingsResponse)
+	err := c.cc.Invoke(ctx, GrantService_ListHoldings_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // GrantServiceServer is the server API for GrantService service.
 // All implementations must embed UnimplementedGrantServiceServer
 // for forward compatibility.
@@ -105,6 +118,8 @@ type GrantServiceServer interface {
 	// Lists approvals by app, subject and tool: the tenant's for an installer or admin,
 	// else those that cover the caller.
 	ListGrants(context.Context, *ListGrantsRequest) (*ListGrantsResponse, error)
+	// Lists the subjects that hold approvals in an installed app, roles and groups first, and what those come to for some tools.
+	ListHoldings(context.Context, *ListHoldingsRequest) (*ListHoldingsResponse, error)
 	mustEmbedUnimplementedGrantServiceServer()
 }
 
@@ -126,6 +141,9 @@ func (UnimplementedGrantServiceServer) Revoke(context.Context, *RevokeRequest) (
 }
 func (UnimplementedGrantServiceServer) ListGrants(context.Context, *ListGrantsRequest) (*ListGrantsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListGrants not implemented")
+}
+func (UnimplementedGrantServiceServer) ListHoldings(context.Context, *ListHoldingsRequest) (*ListHoldingsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListHoldings not implemented")
 }
 func (UnimplementedGrantServiceServer) mustEmbedUnimplementedGrantServiceServer() {}
 func (UnimplementedGrantServiceServer) testEmbeddedByValue()                      {}
@@ -220,6 +238,24 @@ func _GrantService_ListGrants_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GrantService_ListHoldings_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListHoldingsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GrantServiceServer).ListHoldings(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GrantService_ListHoldings_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GrantServiceServer).ListHoldings(ctx, req.(*ListHoldingsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // GrantService_ServiceDesc is the grpc.ServiceDesc for GrantService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -242,6 +278,10 @@ var GrantService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListGrants",
 			Handler:    _GrantService_ListGrants_Handler,
+		},
+		{
+			MethodName: "ListHoldings",
+			Handler:    _GrantService_ListHoldings_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

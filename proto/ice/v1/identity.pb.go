@@ -244,6 +244,8 @@ const (
 	KeyKind_KEY_KIND_AGENT KeyKind = 2
 	// What Login returns. It is never minted by CreateKey nor listed.
 	KeyKind_KEY_KIND_SESSION KeyKind = 3
+	// What CreateLink returns. It opens one session, within a minute, and is never listed.
+	KeyKind_KEY_KIND_LINK KeyKind = 4
 )
 
 // Enum value maps for KeyKind.
@@ -253,12 +255,14 @@ var (
 		1: "KEY_KIND_API",
 		2: "KEY_KIND_AGENT",
 		3: "KEY_KIND_SESSION",
+		4: "KEY_KIND_LINK",
 	}
 	KeyKind_value = map[string]int32{
 		"KEY_KIND_UNSPECIFIED": 0,
 		"KEY_KIND_API":         1,
 		"KEY_KIND_AGENT":       2,
 		"KEY_KIND_SESSION":     3,
+		"KEY_KIND_LINK":        4,
 	}
 )
 
@@ -290,11 +294,13 @@ func (KeyKind) EnumDescriptor() ([]byte, []int) {
 }
 
 type Tenant struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Key              string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	CreateTime       *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	Suspended        bool                   `protobuf:"varint,3,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	SuspensionReason string                 `protobuf:"bytes,4,opt,name=suspension_reason,json=suspensionReason,proto3" json:"suspension_reason,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Tenant) Reset() {
@@ -339,6 +345,20 @@ func (x *Tenant) GetCreateTime() *timestamppb.Timestamp {
 		return x.CreateTime
 	}
 	return nil
+}
+
+func (x *Tenant) GetSuspended() bool {
+	if x != nil {
+		return x.Suspended
+	}
+	return false
+}
+
+func (x *Tenant) GetSuspensionReason() string {
+	if x != nil {
+		return x.SuspensionReason
+	}
+	return ""
 }
 
 type Member struct {
@@ -687,11 +707,13 @@ var File_ice_v1_identity_proto protoreflect.FileDescriptor
 
 const file_ice_v1_identity_proto_rawDesc = "" +
 	"\n" +
-	"\x15ice/v1/identity.proto\x12\x06ice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"W\n" +
+	"\x15ice/v1/identity.proto\x12\x06ice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n" +
 	"\x06Tenant\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12;\n" +
 	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"createTime\"\xab\x01\n" +
+	"createTime\x12\x1c\n" +
+	"\tsuspended\x18\x03 \x01(\bR\tsuspended\x12+\n" +
+	"\x11suspension_reason\x18\x04 \x01(\tR\x10suspensionReason\"\xab\x01\n" +
 	"\x06Member\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -744,12 +766,13 @@ const file_ice_v1_identity_proto_rawDesc = "" +
 	"\x10DUTY_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eDUTY_DEVELOPER\x10\x01\x12\x12\n" +
 	"\x0eDUTY_INSTALLER\x10\x02\x12\x12\n" +
-	"\x0eDUTY_PUBLISHER\x10\x03*_\n" +
+	"\x0eDUTY_PUBLISHER\x10\x03*r\n" +
 	"\aKeyKind\x12\x18\n" +
 	"\x14KEY_KIND_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fKEY_KIND_API\x10\x01\x12\x12\n" +
 	"\x0eKEY_KIND_AGENT\x10\x02\x12\x14\n" +
-	"\x10KEY_KIND_SESSION\x10\x03B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
+	"\x10KEY_KIND_SESSION\x10\x03\x12\x11\n" +
+	"\rKEY_KIND_LINK\x10\x04B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (
 	file_ice_v1_identity_proto_rawDescOnce sync.Once

@@ -292,9 +292,11 @@ func (x *RevokeKeysResponse) GetKeys() []*Key {
 }
 
 type ListKeysRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	PageSize      int32                  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string                 `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// If set, only this member's.
+	Member        string `protobuf:"bytes,1,opt,name=member,proto3" json:"member,omitempty"`
+	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -327,6 +329,13 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
 	return file_ice_v1_key_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListKeysRequest) GetMember() string {
+	if x != nil {
+		return x.Member
+	}
+	return ""
 }
 
 func (x *ListKeysRequest) GetPageSize() int32 {
@@ -415,8 +424,9 @@ const file_ice_v1_key_service_proto_rawDesc = "" +
 	"\vdescendants\x18\x03 \x01(\bR\vdescendantsB\b\n" +
 	"\x06target\"5\n" +
 	"\x12RevokeKeysResponse\x12\x1f\n" +
-	"\x04keys\x18\x01 \x03(\v2\v.ice.v1.KeyR\x04keys\"M\n" +
-	"\x0fListKeysRequest\x12\x1b\n" +
+	"\x04keys\x18\x01 \x03(\v2\v.ice.v1.KeyR\x04keys\"e\n" +
+	"\x0fListKeysRequest\x12\x16\n" +
+	"\x06member\x18\x01 \x01(\tR\x06member\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"[\n" +

@@ -319,17 +319,346 @@ func (*RemoveMemberResponse) Descriptor() ([]byte, []int) {
 	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{5}
 }
 
+type ImportMembersRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each name once, and at least one that is active.
+	Members []*ImportedMember `protobuf:"bytes,1,rep,name=members,proto3" json:"members,omitempty"`
+	// Removes the members who are inactive or not listed.
+	Prune bool `protobuf:"varint,2,opt,name=prune,proto3" json:"prune,omitempty"`
+	// More removals are TOO_MANY_REMOVALS, as the list may be cut off. The default is a tenth of the members, and at least 1.
+	MaxRemovals *int32 `protobuf:"varint,3,opt,name=max_removals,json=maxRemovals,proto3,oneof" json:"max_removals,omitempty"`
+	// Changes nothing, and is not held to max_removals.
+	DryRun        bool `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportMembersRequest) Reset() {
+	*x = ImportMembersRequest{}
+	mi := &file_ice_v1_member_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportMembersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportMembersRequest) ProtoMessage() {}
+
+func (x *ImportMembersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_member_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportMembersRequest.ProtoReflect.Descriptor instead.
+func (*ImportMembersRequest) Descriptor() ([]byte, []int) {
+	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ImportMembersRequest) GetMembers() []*ImportedMember {
+	if x != nil {
+		return x.Members
+	}
+	return nil
+}
+
+func (x *ImportMembersRequest) GetPrune() bool {
+	if x != nil {
+		return x.Prune
+	}
+	return false
+}
+
+func (x *ImportMembersRequest) GetMaxRemovals() int32 {
+	if x != nil && x.MaxRemovals != nil {
+		return *x.MaxRemovals
+	}
+	return 0
+}
+
+func (x *ImportMembersRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+type ImportedMember struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Unspecified keeps a member's role, and makes a new one a viewer.
+	Role   Role     `protobuf:"varint,2,opt,name=role,proto3,enum=ice.v1.Role" json:"role,omitempty"`
+	Groups []string `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
+	// An inactive person is neither added nor changed.
+	Inactive bool `protobuf:"varint,4,opt,name=inactive,proto3" json:"inactive,omitempty"`
+	// Where the person stands in their file, for messages. It may be 0.
+	Line          int32 `protobuf:"varint,5,opt,name=line,proto3" json:"line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportedMember) Reset() {
+	*x = ImportedMember{}
+	mi := &file_ice_v1_member_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportedMember) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportedMember) ProtoMessage() {}
+
+func (x *ImportedMember) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_member_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportedMember.ProtoReflect.Descriptor instead.
+func (*ImportedMember) Descriptor() ([]byte, []int) {
+	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ImportedMember) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ImportedMember) GetRole() Role {
+	if x != nil {
+		return x.Role
+	}
+	return Role_ROLE_UNSPECIFIED
+}
+
+func (x *ImportedMember) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *ImportedMember) GetInactive() bool {
+	if x != nil {
+		return x.Inactive
+	}
+	return false
+}
+
+func (x *ImportedMember) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+type ImportMembersResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Added   []*MemberChange        `protobuf:"bytes,1,rep,name=added,proto3" json:"added,omitempty"`
+	Changed []*MemberChange        `protobuf:"bytes,2,rep,name=changed,proto3" json:"changed,omitempty"`
+	Removed []string               `protobuf:"bytes,3,rep,name=removed,proto3" json:"removed,omitempty"`
+	// The members whom prune would have removed.
+	Kept      []string `protobuf:"bytes,4,rep,name=kept,proto3" json:"kept,omitempty"`
+	NewGroups []string `protobuf:"bytes,5,rep,name=new_groups,json=newGroups,proto3" json:"new_groups,omitempty"`
+	// If the request names groups: the other groups that listed members are in, and stay in.
+	UnmentionedGroups []string `protobuf:"bytes,6,rep,name=unmentioned_groups,json=unmentionedGroups,proto3" json:"unmentioned_groups,omitempty"`
+	// The limit in force.
+	MaxRemovals   int32 `protobuf:"varint,7,opt,name=max_removals,json=maxRemovals,proto3" json:"max_removals,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportMembersResponse) Reset() {
+	*x = ImportMembersResponse{}
+	mi := &file_ice_v1_member_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportMembersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportMembersResponse) ProtoMessage() {}
+
+func (x *ImportMembersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_member_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportMembersResponse.ProtoReflect.Descriptor instead.
+func (*ImportMembersResponse) Descriptor() ([]byte, []int) {
+	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ImportMembersResponse) GetAdded() []*MemberChange {
+	if x != nil {
+		return x.Added
+	}
+	return nil
+}
+
+func (x *ImportMembersResponse) GetChanged() []*MemberChange {
+	if x != nil {
+		return x.Changed
+	}
+	return nil
+}
+
+func (x *ImportMembersResponse) GetRemoved() []string {
+	if x != nil {
+		return x.Removed
+	}
+	return nil
+}
+
+func (x *ImportMembersResponse) GetKept() []string {
+	if x != nil {
+		return x.Kept
+	}
+	return nil
+}
+
+func (x *ImportMembersResponse) GetNewGroups() []string {
+	if x != nil {
+		return x.NewGroups
+	}
+	return nil
+}
+
+func (x *ImportMembersResponse) GetUnmentionedGroups() []string {
+	if x != nil {
+		return x.UnmentionedGroups
+	}
+	return nil
+}
+
+func (x *ImportMembersResponse) GetMaxRemovals() int32 {
+	if x != nil {
+		return x.MaxRemovals
+	}
+	return 0
+}
+
+type MemberChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Role  Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=ice.v1.Role" json:"role,omitempty"`
+	// Unspecified for a new member.
+	PreviousRole  Role     `protobuf:"varint,3,opt,name=previous_role,json=previousRole,proto3,enum=ice.v1.Role" json:"previous_role,omitempty"`
+	JoinedGroups  []string `protobuf:"bytes,4,rep,name=joined_groups,json=joinedGroups,proto3" json:"joined_groups,omitempty"`
+	LeftGroups    []string `protobuf:"bytes,5,rep,name=left_groups,json=leftGroups,proto3" json:"left_groups,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MemberChange) Reset() {
+	*x = MemberChange{}
+	mi := &file_ice_v1_member_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MemberChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MemberChange) ProtoMessage() {}
+
+func (x *MemberChange) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_member_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MemberChange.ProtoReflect.Descriptor instead.
+func (*MemberChange) Descriptor() ([]byte, []int) {
+	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *MemberChange) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *MemberChange) GetRole() Role {
+	if x != nil {
+		return x.Role
+	}
+	return Role_ROLE_UNSPECIFIED
+}
+
+func (x *MemberChange) GetPreviousRole() Role {
+	if x != nil {
+		return x.PreviousRole
+	}
+	return Role_ROLE_UNSPECIFIED
+}
+
+func (x *MemberChange) GetJoinedGroups() []string {
+	if x != nil {
+		return x.JoinedGroups
+	}
+	return nil
+}
+
+func (x *MemberChange) GetLeftGroups() []string {
+	if x != nil {
+		return x.LeftGroups
+	}
+	return nil
+}
+
 type ListMembersRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	PageSize      int32                  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string                 `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// If set, only those whose name holds this text, in any case.
+	Search string `protobuf:"bytes,1,opt,name=search,proto3" json:"search,omitempty"`
+	// If set, only this group's.
+	Group string `protobuf:"bytes,2,opt,name=group,proto3" json:"group,omitempty"`
+	// If set, only the member of this name.
+	Name          string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListMembersRequest) Reset() {
 	*x = ListMembersRequest{}
-	mi := &file_ice_v1_member_service_proto_msgTypes[6]
+	mi := &file_ice_v1_member_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -341,7 +670,7 @@ func (x *ListMembersRequest) String() string {
 func (*ListMembersRequest) ProtoMessage() {}
 
 func (x *ListMembersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_member_service_proto_msgTypes[6]
+	mi := &file_ice_v1_member_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -354,7 +683,28 @@ func (x *ListMembersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMembersRequest.ProtoReflect.Descriptor instead.
 func (*ListMembersRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{6}
+	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListMembersRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
+}
+
+func (x *ListMembersRequest) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *ListMembersRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
 }
 
 func (x *ListMembersRequest) GetPageSize() int32 {
@@ -381,7 +731,7 @@ type ListMembersResponse struct {
 
 func (x *ListMembersResponse) Reset() {
 	*x = ListMembersResponse{}
-	mi := &file_ice_v1_member_service_proto_msgTypes[7]
+	mi := &file_ice_v1_member_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -393,7 +743,7 @@ func (x *ListMembersResponse) String() string {
 func (*ListMembersResponse) ProtoMessage() {}
 
 func (x *ListMembersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_member_service_proto_msgTypes[7]
+	mi := &file_ice_v1_member_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -406,7 +756,7 @@ func (x *ListMembersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMembersResponse.ProtoReflect.Descriptor instead.
 func (*ListMembersResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{7}
+	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListMembersResponse) GetMembers() []*Member {
@@ -432,7 +782,7 @@ type UpdateMemberRequest_Duties struct {
 
 func (x *UpdateMemberRequest_Duties) Reset() {
 	*x = UpdateMemberRequest_Duties{}
-	mi := &file_ice_v1_member_service_proto_msgTypes[8]
+	mi := &file_ice_v1_member_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -444,7 +794,7 @@ func (x *UpdateMemberRequest_Duties) String() string {
 func (*UpdateMemberRequest_Duties) ProtoMessage() {}
 
 func (x *UpdateMemberRequest_Duties) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_member_service_proto_msgTypes[8]
+	mi := &file_ice_v1_member_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -492,18 +842,50 @@ const file_ice_v1_member_service_proto_rawDesc = "" +
 	"\x06member\x18\x01 \x01(\v2\x0e.ice.v1.MemberR\x06member\")\n" +
 	"\x13RemoveMemberRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x16\n" +
-	"\x14RemoveMemberResponse\"P\n" +
-	"\x12ListMembersRequest\x12\x1b\n" +
+	"\x14RemoveMemberResponse\"\xb0\x01\n" +
+	"\x14ImportMembersRequest\x120\n" +
+	"\amembers\x18\x01 \x03(\v2\x16.ice.v1.ImportedMemberR\amembers\x12\x14\n" +
+	"\x05prune\x18\x02 \x01(\bR\x05prune\x12&\n" +
+	"\fmax_removals\x18\x03 \x01(\x05H\x00R\vmaxRemovals\x88\x01\x01\x12\x17\n" +
+	"\adry_run\x18\x04 \x01(\bR\x06dryRunB\x0f\n" +
+	"\r_max_removals\"\x8e\x01\n" +
+	"\x0eImportedMember\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\x04role\x18\x02 \x01(\x0e2\f.ice.v1.RoleR\x04role\x12\x16\n" +
+	"\x06groups\x18\x03 \x03(\tR\x06groups\x12\x1a\n" +
+	"\binactive\x18\x04 \x01(\bR\binactive\x12\x12\n" +
+	"\x04line\x18\x05 \x01(\x05R\x04line\"\x92\x02\n" +
+	"\x15ImportMembersResponse\x12*\n" +
+	"\x05added\x18\x01 \x03(\v2\x14.ice.v1.MemberChangeR\x05added\x12.\n" +
+	"\achanged\x18\x02 \x03(\v2\x14.ice.v1.MemberChangeR\achanged\x12\x18\n" +
+	"\aremoved\x18\x03 \x03(\tR\aremoved\x12\x12\n" +
+	"\x04kept\x18\x04 \x03(\tR\x04kept\x12\x1d\n" +
+	"\n" +
+	"new_groups\x18\x05 \x03(\tR\tnewGroups\x12-\n" +
+	"\x12unmentioned_groups\x18\x06 \x03(\tR\x11unmentionedGroups\x12!\n" +
+	"\fmax_removals\x18\a \x01(\x05R\vmaxRemovals\"\xbd\x01\n" +
+	"\fMemberChange\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\x04role\x18\x02 \x01(\x0e2\f.ice.v1.RoleR\x04role\x121\n" +
+	"\rprevious_role\x18\x03 \x01(\x0e2\f.ice.v1.RoleR\fpreviousRole\x12#\n" +
+	"\rjoined_groups\x18\x04 \x03(\tR\fjoinedGroups\x12\x1f\n" +
+	"\vleft_groups\x18\x05 \x03(\tR\n" +
+	"leftGroups\"\x92\x01\n" +
+	"\x12ListMembersRequest\x12\x16\n" +
+	"\x06search\x18\x01 \x01(\tR\x06search\x12\x14\n" +
+	"\x05group\x18\x02 \x01(\tR\x05group\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"g\n" +
 	"\x13ListMembersResponse\x12(\n" +
 	"\amembers\x18\x01 \x03(\v2\x0e.ice.v1.MemberR\amembers\x12&\n" +
-	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken2\xd1\x02\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken2\xa9\x03\n" +
 	"\rMemberService\x12G\n" +
 	"\tAddMember\x12\x18.ice.v1.AddMemberRequest\x1a\x19.ice.v1.AddMemberResponse\"\x05\xca\xf3\x18\x01\a\x12S\n" +
 	"\fUpdateMember\x12\x1b.ice.v1.UpdateMemberRequest\x1a\x1c.ice.v1.UpdateMemberResponse\"\b\xca\xf3\x18\x01\a\x90\x02\x02\x12P\n" +
-	"\fRemoveMember\x12\x1b.ice.v1.RemoveMemberRequest\x1a\x1c.ice.v1.RemoveMemberResponse\"\x05\xca\xf3\x18\x01\a\x12P\n" +
+	"\fRemoveMember\x12\x1b.ice.v1.RemoveMemberRequest\x1a\x1c.ice.v1.RemoveMemberResponse\"\x05\xca\xf3\x18\x01\a\x12V\n" +
+	"\rImportMembers\x12\x1c.ice.v1.ImportMembersRequest\x1a\x1d.ice.v1.ImportMembersResponse\"\b\xca\xf3\x18\x01\a\x90\x02\x02\x12P\n" +
 	"\vListMembers\x12\x1a.ice.v1.ListMembersRequest\x1a\x1b.ice.v1.ListMembersResponse\"\b\xca\xf3\x18\x01\x06\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (
@@ -518,7 +900,7 @@ func file_ice_v1_member_service_proto_rawDescGZIP() []byte {
 	return file_ice_v1_member_service_proto_rawDescData
 }
 
-var file_ice_v1_member_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_ice_v1_member_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_ice_v1_member_service_proto_goTypes = []any{
 	(*AddMemberRequest)(nil),           // 0: ice.v1.AddMemberRequest
 	(*AddMemberResponse)(nil),          // 1: ice.v1.AddMemberResponse
@@ -526,35 +908,47 @@ var file_ice_v1_member_service_proto_goTypes = []any{
 	(*UpdateMemberResponse)(nil),       // 3: ice.v1.UpdateMemberResponse
 	(*RemoveMemberRequest)(nil),        // 4: ice.v1.RemoveMemberRequest
 	(*RemoveMemberResponse)(nil),       // 5: ice.v1.RemoveMemberResponse
-	(*ListMembersRequest)(nil),         // 6: ice.v1.ListMembersRequest
-	(*ListMembersResponse)(nil),        // 7: ice.v1.ListMembersResponse
-	(*UpdateMemberRequest_Duties)(nil), // 8: ice.v1.UpdateMemberRequest.Duties
-	(Role)(0),                          // 9: ice.v1.Role
-	(Duty)(0),                          // 10: ice.v1.Duty
-	(*Member)(nil),                     // 11: ice.v1.Member
+	(*ImportMembersRequest)(nil),       // 6: ice.v1.ImportMembersRequest
+	(*ImportedMember)(nil),             // 7: ice.v1.ImportedMember
+	(*ImportMembersResponse)(nil),      // 8: ice.v1.ImportMembersResponse
+	(*MemberChange)(nil),               // 9: ice.v1.MemberChange
+	(*ListMembersRequest)(nil),         // 10: ice.v1.ListMembersRequest
+	(*ListMembersResponse)(nil),        // 11: ice.v1.ListMembersResponse
+	(*UpdateMemberRequest_Duties)(nil), // 12: ice.v1.UpdateMemberRequest.Duties
+	(Role)(0),                          // 13: ice.v1.Role
+	(Duty)(0),                          // 14: ice.v1.Duty
+	(*Member)(nil),                     // 15: ice.v1.Member
 }
 var file_ice_v1_member_service_proto_depIdxs = []int32{
-	9,  // 0: ice.v1.AddMemberRequest.role:type_name -> ice.v1.Role
-	10, // 1: ice.v1.AddMemberRequest.duties:type_name -> ice.v1.Duty
-	11, // 2: ice.v1.AddMemberResponse.member:type_name -> ice.v1.Member
-	9,  // 3: ice.v1.UpdateMemberRequest.role:type_name -> ice.v1.Role
-	8,  // 4: ice.v1.UpdateMemberRequest.duties:type_name -> ice.v1.UpdateMemberRequest.Duties
-	11, // 5: ice.v1.UpdateMemberResponse.member:type_name -> ice.v1.Member
-	11, // 6: ice.v1.ListMembersResponse.members:type_name -> ice.v1.Member
-	10, // 7: ice.v1.UpdateMemberRequest.Duties.duties:type_name -> ice.v1.Duty
-	0,  // 8: ice.v1.MemberService.AddMember:input_type -> ice.v1.AddMemberRequest
-	2,  // 9: ice.v1.MemberService.UpdateMember:input_type -> ice.v1.UpdateMemberRequest
-	4,  // 10: ice.v1.MemberService.RemoveMember:input_type -> ice.v1.RemoveMemberRequest
-	6,  // 11: ice.v1.MemberService.ListMembers:input_type -> ice.v1.ListMembersRequest
-	1,  // 12: ice.v1.MemberService.AddMember:output_type -> ice.v1.AddMemberResponse
-	3,  // 13: ice.v1.MemberService.UpdateMember:output_type -> ice.v1.UpdateMemberResponse
-	5,  // 14: ice.v1.MemberService.RemoveMember:output_type -> ice.v1.RemoveMemberResponse
-	7,  // 15: ice.v1.MemberService.ListMembers:output_type -> ice.v1.ListMembersResponse
-	12, // [12:16] is the sub-list for method output_type
-	8,  // [8:12] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	13, // 0: ice.v1.AddMemberRequest.role:type_name -> ice.v1.Role
+	14, // 1: ice.v1.AddMemberRequest.duties:type_name -> ice.v1.Duty
+	15, // 2: ice.v1.AddMemberResponse.member:type_name -> ice.v1.Member
+	13, // 3: ice.v1.UpdateMemberRequest.role:type_name -> ice.v1.Role
+	12, // 4: ice.v1.UpdateMemberRequest.duties:type_name -> ice.v1.UpdateMemberRequest.Duties
+	15, // 5: ice.v1.UpdateMemberResponse.member:type_name -> ice.v1.Member
+	7,  // 6: ice.v1.ImportMembersRequest.members:type_name -> ice.v1.ImportedMember
+	13, // 7: ice.v1.ImportedMember.role:type_name -> ice.v1.Role
+	9,  // 8: ice.v1.ImportMembersResponse.added:type_name -> ice.v1.MemberChange
+	9,  // 9: ice.v1.ImportMembersResponse.changed:type_name -> ice.v1.MemberChange
+	13, // 10: ice.v1.MemberChange.role:type_name -> ice.v1.Role
+	13, // 11: ice.v1.MemberChange.previous_role:type_name -> ice.v1.Role
+	15, // 12: ice.v1.ListMembersResponse.members:type_name -> ice.v1.Member
+	14, // 13: ice.v1.UpdateMemberRequest.Duties.duties:type_name -> ice.v1.Duty
+	0,  // 14: ice.v1.MemberService.AddMember:input_type -> ice.v1.AddMemberRequest
+	2,  // 15: ice.v1.MemberService.UpdateMember:input_type -> ice.v1.UpdateMemberRequest
+	4,  // 16: ice.v1.MemberService.RemoveMember:input_type -> ice.v1.RemoveMemberRequest
+	6,  // 17: ice.v1.MemberService.ImportMembers:input_type -> ice.v1.ImportMembersRequest
+	10, // 18: ice.v1.MemberService.ListMembers:input_type -> ice.v1.ListMembersRequest
+	1,  // 19: ice.v1.MemberService.AddMember:output_type -> ice.v1.AddMemberResponse
+	3,  // 20: ice.v1.MemberService.UpdateMember:output_type -> ice.v1.UpdateMemberResponse
+	5,  // 21: ice.v1.MemberService.RemoveMember:output_type -> ice.v1.RemoveMemberResponse
+	8,  // 22: ice.v1.MemberService.ImportMembers:output_type -> ice.v1.ImportMembersResponse
+	11, // 23: ice.v1.MemberService.ListMembers:output_type -> ice.v1.ListMembersResponse
+	19, // [19:24] is the sub-list for method output_type
+	14, // [14:19] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_member_service_proto_init() }
@@ -565,13 +959,14 @@ func file_ice_v1_member_service_proto_init() {
 	file_ice_v1_identity_proto_init()
 	file_ice_v1_permission_proto_init()
 	file_ice_v1_member_service_proto_msgTypes[2].OneofWrappers = []any{}
+	file_ice_v1_member_service_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_member_service_proto_rawDesc), len(file_ice_v1_member_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

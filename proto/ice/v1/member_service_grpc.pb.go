@@ -19,10 +19,11 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	MemberService_AddMember_FullMethodName    = "/ice.v1.MemberService/AddMember"
-	MemberService_UpdateMember_FullMethodName = "/ice.v1.MemberService/UpdateMember"
-	MemberService_RemoveMember_FullMethodName = "/ice.v1.MemberService/RemoveMember"
-	MemberService_ListMembers_FullMethodName  = "/ice.v1.MemberService/ListMembers"
+	MemberService_AddMember_FullMethodName     = "/ice.v1.MemberService/AddMember"
+	MemberService_UpdateMember_FullMethodName  = "/ice.v1.MemberService/UpdateMember"
+	MemberService_RemoveMember_FullMethodName  = "/ice.v1.MemberService/RemoveMember"
+	MemberService_ImportMembers_FullMethodName = "/ice.v1.MemberService/ImportMembers"
+	MemberService_ListMembers_FullMethodName   = "/ice.v1.MemberService/ListMembers"
 )
 
 // MemberServiceClient is the client API for MemberService service.
@@ -35,6 +36,9 @@ type MemberServiceClient interface {
 	UpdateMember(ctx context.Context, in *UpdateMemberRequest, opts ...grpc.CallOption) (*UpdateMemberResponse, error)
 	// Atomically ends a member with their keys, sessions, group places and grants. A repeat is NOT_FOUND.
 	RemoveMember(ctx context.Context, in *RemoveMemberRequest, opts ...grpc.CallOption) (*RemoveMemberResponse, error)
+	// Atomically brings members, roles and groups into line with a list, as one audit event. Duties, envs and MCP access stay.
+	// The listed members end up in exactly their listed groups, among the groups that the request names; other groups stay as they are.
+	ImportMembers(ctx context.Context, in *ImportMembersRequest, opts ...grpc.CallOption) (*ImportMembersResponse, error)
 	// Lists members by name.
 	ListMembers(ctx context.Context, in *ListMembersRequest, opts ...grpc.CallOption) (*ListMembersResponse, error)
 }
@@ -77,6 +81,16 @@ func (c *memberServiceClient) RemoveMember(ctx context.Context, in *RemoveMember
 	return out, nil
 }
 
+func (c *memberServiceClient) ImportMembers(ctx context.Context, in *ImportMembersRequest, opts ...grpc.CallOption) (*ImportMembersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ImportMembersResponse)
+	err := c.cc.Invoke(ctx, MemberService_ImportMembers_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *memberServiceClient) ListMembers(ctx context.Context, in *ListMembersRequest, opts ...grpc.CallOption) (*ListMembersResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListMembersResponse)
@@ -97,6 +111,9 @@ type MemberServiceServer interface {
 	UpdateMember(context.Context, *UpdateMemberRequest) (*UpdateMemberResponse, error)
 	// Atomically ends a member with their keys, sessions, group places and grants. A repeat is NOT_FOUND.
 	RemoveMember(context.Context, *RemoveMemberRequest) (*RemoveMemberResponse, error)
+	// Atomically brings members, roles and groups into line with a list, as one audit event. Duties, envs and MCP access stay.
+	// The listed members end up in exactly their listed groups, among the groups that the request names; other groups stay as they are.
+	ImportMembers(context.Context, *ImportMembersRequest) (*ImportMembersResponse, error)
 	// Lists members by name.
 	ListMembers(context.Context, *ListMembersRequest) (*ListMembersResponse, error)
 	mustEmbedUnimplementedMemberServiceServer()
@@ -117,6 +134,9 @@ func (UnimplementedMemberServiceServer) UpdateMember(context.Context, *UpdateMem
 }
 func (UnimplementedMemberServiceServer) RemoveMember(context.Context, *RemoveMemberRequest) (*RemoveMemberResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RemoveMember not implemented")
+}
+func (UnimplementedMemberServiceServer) ImportMembers(context.Context, *ImportMembersRequest) (*ImportMembersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportMembers not implemented")
 }
 func (UnimplementedMemberServiceServer) ListMembers(context.Context, *ListMembersRequest) (*ListMembersResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListMembers not implemented")
@@ -196,6 +216,24 @@ func _MemberService_RemoveMember_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MemberService_ImportMembers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportMembersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemberServiceServer).ImportMembers(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemberService_ImportMembers_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemberServiceServer).ImportMembers(ctx, req.(*ImportMembersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _MemberService_ListMembers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListMembersRequest)
 	if err := dec(in); err != nil {
@@ -232,6 +270,10 @@ var MemberService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RemoveMember",
 			Handler:    _MemberService_RemoveMember_Handler,
+		},
+		{
+			MethodName: "ImportMembers",
+			Handler:    _MemberService_ImportMembers_Handler,
 		},
 		{
 			MethodName: "ListMembers",

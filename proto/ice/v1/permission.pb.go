@@ -27,7 +27,7 @@ type Permission int32
 
 const (
 	Permission_PERMISSION_UNSPECIFIED Permission = 0
-	// The holder of an API key. Every other permission needs a session.
+	// The holder of an API key or a one-time link. Every other permission needs a session.
 	Permission_PERMISSION_API_KEY Permission = 1
 	// Any member.
 	Permission_PERMISSION_MEMBER Permission = 2

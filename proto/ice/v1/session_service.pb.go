@@ -24,7 +24,8 @@ const (
 
 type LoginRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Env   Env                    `protobuf:"varint,1,opt,name=env,proto3,enum=ice.v1.Env" json:"env,omitempty"`
+	// With a link it may be left out.
+	Env Env `protobuf:"varint,1,opt,name=env,proto3,enum=ice.v1.Env" json:"env,omitempty"`
 	// If set, the key must belong to this tenant.
 	Tenant string `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	// At most, and by default, 12 hours. A session never outlives its key.
@@ -137,6 +138,87 @@ func (x *LoginResponse) GetToken() string {
 	return ""
 }
 
+type CreateLinkRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateLinkRequest) Reset() {
+	*x = CreateLinkRequest{}
+	mi := &file_ice_v1_session_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateLinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateLinkRequest) ProtoMessage() {}
+
+func (x *CreateLinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_session_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateLinkRequest.ProtoReflect.Descriptor instead.
+func (*CreateLinkRequest) Descriptor() ([]byte, []int) {
+	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{2}
+}
+
+type CreateLinkResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its "code" parameter is the secret, which Login accepts.
+	Url           string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateLinkResponse) Reset() {
+	*x = CreateLinkResponse{}
+	mi := &file_ice_v1_session_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateLinkResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateLinkResponse) ProtoMessage() {}
+
+func (x *CreateLinkResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_session_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateLinkResponse.ProtoReflect.Descriptor instead.
+func (*CreateLinkResponse) Descriptor() ([]byte, []int) {
+	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *CreateLinkResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
 type LogoutRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -145,7 +227,7 @@ type LogoutRequest struct {
 
 func (x *LogoutRequest) Reset() {
 	*x = LogoutRequest{}
-	mi := &file_ice_v1_session_service_proto_msgTypes[2]
+	mi := &file_ice_v1_session_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -157,7 +239,7 @@ func (x *LogoutRequest) String() string {
 func (*LogoutRequest) ProtoMessage() {}
 
 func (x *LogoutRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_session_service_proto_msgTypes[2]
+	mi := &file_ice_v1_session_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -170,7 +252,7 @@ func (x *LogoutRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogoutRequest.ProtoReflect.Descriptor instead.
 func (*LogoutRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{2}
+	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{4}
 }
 
 type LogoutResponse struct {
@@ -181,7 +263,7 @@ type LogoutResponse struct {
 
 func (x *LogoutResponse) Reset() {
 	*x = LogoutResponse{}
-	mi := &file_ice_v1_session_service_proto_msgTypes[3]
+	mi := &file_ice_v1_session_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -193,7 +275,7 @@ func (x *LogoutResponse) String() string {
 func (*LogoutResponse) ProtoMessage() {}
 
 func (x *LogoutResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_session_service_proto_msgTypes[3]
+	mi := &file_ice_v1_session_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -206,7 +288,7 @@ func (x *LogoutResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogoutResponse.ProtoReflect.Descriptor instead.
 func (*LogoutResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{3}
+	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{5}
 }
 
 type GetSessionRequest struct {
@@ -217,7 +299,7 @@ type GetSessionRequest struct {
 
 func (x *GetSessionRequest) Reset() {
 	*x = GetSessionRequest{}
-	mi := &file_ice_v1_session_service_proto_msgTypes[4]
+	mi := &file_ice_v1_session_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -229,7 +311,7 @@ func (x *GetSessionRequest) String() string {
 func (*GetSessionRequest) ProtoMessage() {}
 
 func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_session_service_proto_msgTypes[4]
+	mi := &file_ice_v1_session_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -242,7 +324,7 @@ func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
 func (*GetSessionRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{4}
+	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{6}
 }
 
 type GetSessionResponse struct {
@@ -254,7 +336,7 @@ type GetSessionResponse struct {
 
 func (x *GetSessionResponse) Reset() {
 	*x = GetSessionResponse{}
-	mi := &file_ice_v1_session_service_proto_msgTypes[5]
+	mi := &file_ice_v1_session_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -266,7 +348,7 @@ func (x *GetSessionResponse) String() string {
 func (*GetSessionResponse) ProtoMessage() {}
 
 func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_session_service_proto_msgTypes[5]
+	mi := &file_ice_v1_session_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -279,7 +361,7 @@ func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
 func (*GetSessionResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{5}
+	return file_ice_v1_session_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetSessionResponse) GetSession() *Session {
@@ -300,14 +382,19 @@ const file_ice_v1_session_service_proto_rawDesc = "" +
 	"\x03ttl\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\"P\n" +
 	"\rLoginResponse\x12)\n" +
 	"\asession\x18\x01 \x01(\v2\x0f.ice.v1.SessionR\asession\x12\x14\n" +
-	"\x05token\x18\x02 \x01(\tR\x05token\"\x0f\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\"\x13\n" +
+	"\x11CreateLinkRequest\"&\n" +
+	"\x12CreateLinkResponse\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"\x0f\n" +
 	"\rLogoutRequest\"\x10\n" +
 	"\x0eLogoutResponse\"\x13\n" +
 	"\x11GetSessionRequest\"?\n" +
 	"\x12GetSessionResponse\x12)\n" +
-	"\asession\x18\x01 \x01(\v2\x0f.ice.v1.SessionR\asession2\xdc\x01\n" +
+	"\asession\x18\x01 \x01(\v2\x0f.ice.v1.SessionR\asession2\xa8\x02\n" +
 	"\x0eSessionService\x12;\n" +
-	"\x05Login\x12\x14.ice.v1.LoginRequest\x1a\x15.ice.v1.LoginResponse\"\x05\xca\xf3\x18\x01\x01\x12>\n" +
+	"\x05Login\x12\x14.ice.v1.LoginRequest\x1a\x15.ice.v1.LoginResponse\"\x05\xca\xf3\x18\x01\x01\x12J\n" +
+	"\n" +
+	"CreateLink\x12\x19.ice.v1.CreateLinkRequest\x1a\x1a.ice.v1.CreateLinkResponse\"\x05\xca\xf3\x18\x01\x02\x12>\n" +
 	"\x06Logout\x12\x15.ice.v1.LogoutRequest\x1a\x16.ice.v1.LogoutResponse\"\x05\xca\xf3\x18\x01\x02\x12M\n" +
 	"\n" +
 	"GetSession\x12\x19.ice.v1.GetSessionRequest\x1a\x1a.ice.v1.GetSessionResponse\"\b\xca\xf3\x18\x01\x02\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
@@ -324,34 +411,38 @@ func file_ice_v1_session_service_proto_rawDescGZIP() []byte {
 	return file_ice_v1_session_service_proto_rawDescData
 }
 
-var file_ice_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_ice_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_ice_v1_session_service_proto_goTypes = []any{
 	(*LoginRequest)(nil),        // 0: ice.v1.LoginRequest
 	(*LoginResponse)(nil),       // 1: ice.v1.LoginResponse
-	(*LogoutRequest)(nil),       // 2: ice.v1.LogoutRequest
-	(*LogoutResponse)(nil),      // 3: ice.v1.LogoutResponse
-	(*GetSessionRequest)(nil),   // 4: ice.v1.GetSessionRequest
-	(*GetSessionResponse)(nil),  // 5: ice.v1.GetSessionResponse
-	(Env)(0),                    // 6: ice.v1.Env
-	(*durationpb.Duration)(nil), // 7: google.protobuf.Duration
-	(*Session)(nil),             // 8: ice.v1.Session
+	(*CreateLinkRequest)(nil),   // 2: ice.v1.CreateLinkRequest
+	(*CreateLinkResponse)(nil),  // 3: ice.v1.CreateLinkResponse
+	(*LogoutRequest)(nil),       // 4: ice.v1.LogoutRequest
+	(*LogoutResponse)(nil),      // 5: ice.v1.LogoutResponse
+	(*GetSessionRequest)(nil),   // 6: ice.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),  // 7: ice.v1.GetSessionResponse
+	(Env)(0),                    // 8: ice.v1.Env
+	(*durationpb.Duration)(nil), // 9: google.protobuf.Duration
+	(*Session)(nil),             // 10: ice.v1.Session
 }
 var file_ice_v1_session_service_proto_depIdxs = []int32{
-	6, // 0: ice.v1.LoginRequest.env:type_name -> ice.v1.Env
-	7, // 1: ice.v1.LoginRequest.ttl:type_name -> google.protobuf.Duration
-	8, // 2: ice.v1.LoginResponse.session:type_name -> ice.v1.Session
-	8, // 3: ice.v1.GetSessionResponse.session:type_name -> ice.v1.Session
-	0, // 4: ice.v1.SessionService.Login:input_type -> ice.v1.LoginRequest
-	2, // 5: ice.v1.SessionService.Logout:input_type -> ice.v1.LogoutRequest
-	4, // 6: ice.v1.SessionService.GetSession:input_type -> ice.v1.GetSessionRequest
-	1, // 7: ice.v1.SessionService.Login:output_type -> ice.v1.LoginResponse
-	3, // 8: ice.v1.SessionService.Logout:output_type -> ice.v1.LogoutResponse
-	5, // 9: ice.v1.SessionService.GetSession:output_type -> ice.v1.GetSessionResponse
-	7, // [7:10] is the sub-list for method output_type
-	4, // [4:7] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	8,  // 0: ice.v1.LoginRequest.env:type_name -> ice.v1.Env
+	9,  // 1: ice.v1.LoginRequest.ttl:type_name -> google.protobuf.Duration
+	10, // 2: ice.v1.LoginResponse.session:type_name -> ice.v1.Session
+	10, // 3: ice.v1.GetSessionResponse.session:type_name -> ice.v1.Session
+	0,  // 4: ice.v1.SessionService.Login:input_type -> ice.v1.LoginRequest
+	2,  // 5: ice.v1.SessionService.CreateLink:input_type -> ice.v1.CreateLinkRequest
+	4,  // 6: ice.v1.SessionService.Logout:input_type -> ice.v1.LogoutRequest
+	6,  // 7: ice.v1.SessionService.GetSession:input_type -> ice.v1.GetSessionRequest
+	1,  // 8: ice.v1.SessionService.Login:output_type -> ice.v1.LoginResponse
+	3,  // 9: ice.v1.SessionService.CreateLink:output_type -> ice.v1.CreateLinkResponse
+	5,  // 10: ice.v1.SessionService.Logout:output_type -> ice.v1.LogoutResponse
+	7,  // 11: ice.v1.SessionService.GetSession:output_type -> ice.v1.GetSessionResponse
+	8,  // [8:12] is the sub-list for method output_type
+	4,  // [4:8] is the sub-list for method input_type
+	4,  // [4:4] is the sub-list for extension type_name
+	4,  // [4:4] is the sub-list for extension extendee
+	0,  // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_session_service_proto_init() }
@@ -367,7 +458,7 @@ func file_ice_v1_session_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_session_service_proto_rawDesc), len(file_ice_v1_session_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

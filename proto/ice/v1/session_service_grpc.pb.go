@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	SessionService_Login_FullMethodName      = "/ice.v1.SessionService/Login"
+	SessionService_CreateLink_FullMethodName = "/ice.v1.SessionService/CreateLink"
 	SessionService_Logout_FullMethodName     = "/ice.v1.SessionService/Logout"
 	SessionService_GetSession_FullMethodName = "/ice.v1.SessionService/GetSession"
 )
@@ -28,8 +29,11 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 type SessionServiceClient interface {
-	// Opens a session with the API key in the authorization metadata. Each call makes a new one.
+	// Opens a session with the API key or link in the authorization metadata. Each call makes a new one, and spends a link.
 	Login(ctx context.Context, in *LoginRequest, opts ...grpc.CallOption) (*LoginResponse, error)
+	// Makes a link that signs a browser in to the console, as the caller and in the caller's env. It works once, for a minute,
+	// and while the calling session lasts. The session that it opens expires no later. Each call makes a new one.
+	CreateLink(ctx context.Context, in *CreateLinkRequest, opts ...grpc.CallOption) (*CreateLinkResponse, error)
 	// Ends the calling session.
 	Logout(ctx context.Context, in *LogoutRequest, opts ...grpc.CallOption) (*LogoutResponse, error)
 	// Describes the calling session.
@@ -48,6 +52,16 @@ func (c *sessionServiceClient) Login(ctx context.Context, in *LoginRequest, opts
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(LoginResponse)
 	err := c.cc.Invoke(ctx, SessionService_Login_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *sessionServiceClient) CreateLink(ctx context.Context, in *CreateLinkRequest, opts ...grpc.CallOption) (*CreateLinkResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateLinkResponse)
+	err := c.cc.Invoke(ctx, SessionService_CreateLink_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +92,11 @@ func (c *sessionServiceClient) GetSession(ctx context.Context, in *GetSessionReq
 // All implementations must embed UnimplementedSessionServiceServer
 // for forward compatibility.
 type SessionServiceServer interface {
-	// Opens a session with the API key in the authorization metadata. Each call makes a new one.
+	// Opens a session with the API key or link in the authorization metadata. Each call makes a new one, and spends a link.
 	Login(context.Context, *LoginRequest) (*LoginResponse, error)
+	// Makes a link that signs a browser in to the console, as the caller and in the caller's env. It works once, for a minute,
+	// and while the calling session lasts. The session that it opens expires no later. Each call makes a new one.
+	CreateLink(context.Context, *CreateLinkRequest) (*CreateLinkResponse, error)
 	// Ends the calling session.
 	Logout(context.Context, *LogoutRequest) (*LogoutResponse, error)
 	// Describes the calling session.
@@ -96,6 +113,9 @@ type UnimplementedSessionServiceServer struct{}
 
 func (UnimplementedSessionServiceServer) Login(context.Context, *LoginRequest) (*LoginResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Login not implemented")
+}
+func (UnimplementedSessionServiceServer) CreateLink(context.Context, *CreateLinkRequest) (*CreateLinkResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateLink not implemented")
 }
 func (UnimplementedSessionServiceServer) Logout(context.Context, *LogoutRequest) (*LogoutResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Logout not implemented")
@@ -138,6 +158,24 @@ func _SessionService_Login_Handler(srv interface{}, ctx context.Context, dec fun
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(SessionServiceServer).Login(ctx, req.(*LoginRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SessionService_CreateLink_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateLinkRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SessionServiceServer).CreateLink(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SessionService_CreateLink_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SessionServiceServer).CreateLink(ctx, req.(*CreateLinkRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -188,6 +226,10 @@ var SessionService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Login",
 			Handler:    _SessionService_Login_Handler,
+		},
+		{
+			MethodName: "CreateLink",
+			Handler:    _SessionService_CreateLink_Handler,
 		},
 		{
 			MethodName: "Logout",

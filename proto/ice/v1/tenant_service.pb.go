@@ -134,6 +134,184 @@ func (x *CreateTenantResponse) GetSecret() string {
 	return ""
 }
 
+type SuspendTenantRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// Shown to the tenant's members when they are refused.
+	Reason        string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuspendTenantRequest) Reset() {
+	*x = SuspendTenantRequest{}
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuspendTenantRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuspendTenantRequest) ProtoMessage() {}
+
+func (x *SuspendTenantRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuspendTenantRequest.ProtoReflect.Descriptor instead.
+func (*SuspendTenantRequest) Descriptor() ([]byte, []int) {
+	return file_ice_v1_tenant_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SuspendTenantRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *SuspendTenantRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type SuspendTenantResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuspendTenantResponse) Reset() {
+	*x = SuspendTenantResponse{}
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuspendTenantResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuspendTenantResponse) ProtoMessage() {}
+
+func (x *SuspendTenantResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuspendTenantResponse.ProtoReflect.Descriptor instead.
+func (*SuspendTenantResponse) Descriptor() ([]byte, []int) {
+	return file_ice_v1_tenant_service_proto_rawDescGZIP(), []int{3}
+}
+
+type ResumeTenantRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResumeTenantRequest) Reset() {
+	*x = ResumeTenantRequest{}
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResumeTenantRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResumeTenantRequest) ProtoMessage() {}
+
+func (x *ResumeTenantRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResumeTenantRequest.ProtoReflect.Descriptor instead.
+func (*ResumeTenantRequest) Descriptor() ([]byte, []int) {
+	return file_ice_v1_tenant_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ResumeTenantRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+type ResumeTenantResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// False if the tenant was not suspended.
+	Resumed       bool `protobuf:"varint,1,opt,name=resumed,proto3" json:"resumed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResumeTenantResponse) Reset() {
+	*x = ResumeTenantResponse{}
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResumeTenantResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResumeTenantResponse) ProtoMessage() {}
+
+func (x *ResumeTenantResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResumeTenantResponse.ProtoReflect.Descriptor instead.
+func (*ResumeTenantResponse) Descriptor() ([]byte, []int) {
+	return file_ice_v1_tenant_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ResumeTenantResponse) GetResumed() bool {
+	if x != nil {
+		return x.Resumed
+	}
+	return false
+}
+
 type ListTenantsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	PageSize      int32                  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -144,7 +322,7 @@ type ListTenantsRequest struct {
 
 func (x *ListTenantsRequest) Reset() {
 	*x = ListTenantsRequest{}
-	mi := &file_ice_v1_tenant_service_proto_msgTypes[2]
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -156,7 +334,7 @@ func (x *ListTenantsRequest) String() string {
 func (*ListTenantsRequest) ProtoMessage() {}
 
 func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_tenant_service_proto_msgTypes[2]
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -169,7 +347,7 @@ func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsRequest.ProtoReflect.Descriptor instead.
 func (*ListTenantsRequest) Descriptor() ([]byte, []int) {
-	return file_ice_v1_tenant_service_proto_rawDescGZIP(), []int{2}
+	return file_ice_v1_tenant_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListTenantsRequest) GetPageSize() int32 {
@@ -196,7 +374,7 @@ type ListTenantsResponse struct {
 
 func (x *ListTenantsResponse) Reset() {
 	*x = ListTenantsResponse{}
-	mi := &file_ice_v1_tenant_service_proto_msgTypes[3]
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -208,7 +386,7 @@ func (x *ListTenantsResponse) String() string {
 func (*ListTenantsResponse) ProtoMessage() {}
 
 func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ice_v1_tenant_service_proto_msgTypes[3]
+	mi := &file_ice_v1_tenant_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -221,7 +399,7 @@ func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsResponse.ProtoReflect.Descriptor instead.
 func (*ListTenantsResponse) Descriptor() ([]byte, []int) {
-	return file_ice_v1_tenant_service_proto_rawDescGZIP(), []int{3}
+	return file_ice_v1_tenant_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListTenantsResponse) GetTenants() []*Tenant {
@@ -249,16 +427,26 @@ const file_ice_v1_tenant_service_proto_rawDesc = "" +
 	"\x14CreateTenantResponse\x12&\n" +
 	"\x06tenant\x18\x01 \x01(\v2\x0e.ice.v1.TenantR\x06tenant\x12\x1d\n" +
 	"\x03key\x18\x02 \x01(\v2\v.ice.v1.KeyR\x03key\x12\x16\n" +
-	"\x06secret\x18\x03 \x01(\tR\x06secret\"P\n" +
+	"\x06secret\x18\x03 \x01(\tR\x06secret\"F\n" +
+	"\x14SuspendTenantRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x17\n" +
+	"\x15SuspendTenantResponse\"-\n" +
+	"\x13ResumeTenantRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\"0\n" +
+	"\x14ResumeTenantResponse\x12\x18\n" +
+	"\aresumed\x18\x01 \x01(\bR\aresumed\"P\n" +
 	"\x12ListTenantsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"g\n" +
 	"\x13ListTenantsResponse\x12(\n" +
 	"\atenants\x18\x01 \x03(\v2\x0e.ice.v1.TenantR\atenants\x12&\n" +
-	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken2\xb3\x01\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken2\xe0\x02\n" +
 	"\rTenantService\x12P\n" +
-	"\fCreateTenant\x12\x1b.ice.v1.CreateTenantRequest\x1a\x1c.ice.v1.CreateTenantResponse\"\x05\xca\xf3\x18\x01\b\x12P\n" +
+	"\fCreateTenant\x12\x1b.ice.v1.CreateTenantRequest\x1a\x1c.ice.v1.CreateTenantResponse\"\x05\xca\xf3\x18\x01\b\x12V\n" +
+	"\rSuspendTenant\x12\x1c.ice.v1.SuspendTenantRequest\x1a\x1d.ice.v1.SuspendTenantResponse\"\b\xca\xf3\x18\x01\b\x90\x02\x02\x12S\n" +
+	"\fResumeTenant\x12\x1b.ice.v1.ResumeTenantRequest\x1a\x1c.ice.v1.ResumeTenantResponse\"\b\xca\xf3\x18\x01\b\x90\x02\x02\x12P\n" +
 	"\vListTenants\x12\x1a.ice.v1.ListTenantsRequest\x1a\x1b.ice.v1.ListTenantsResponse\"\b\xca\xf3\x18\x01\b\x90\x02\x01B/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (
@@ -273,25 +461,33 @@ func file_ice_v1_tenant_service_proto_rawDescGZIP() []byte {
 	return file_ice_v1_tenant_service_proto_rawDescData
 }
 
-var file_ice_v1_tenant_service_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_ice_v1_tenant_service_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_ice_v1_tenant_service_proto_goTypes = []any{
-	(*CreateTenantRequest)(nil),  // 0: ice.v1.CreateTenantRequest
-	(*CreateTenantResponse)(nil), // 1: ice.v1.CreateTenantResponse
-	(*ListTenantsRequest)(nil),   // 2: ice.v1.ListTenantsRequest
-	(*ListTenantsResponse)(nil),  // 3: ice.v1.ListTenantsResponse
-	(*Tenant)(nil),               // 4: ice.v1.Tenant
-	(*Key)(nil),                  // 5: ice.v1.Key
+	(*CreateTenantRequest)(nil),   // 0: ice.v1.CreateTenantRequest
+	(*CreateTenantResponse)(nil),  // 1: ice.v1.CreateTenantResponse
+	(*SuspendTenantRequest)(nil),  // 2: ice.v1.SuspendTenantRequest
+	(*SuspendTenantResponse)(nil), // 3: ice.v1.SuspendTenantResponse
+	(*ResumeTenantRequest)(nil),   // 4: ice.v1.ResumeTenantRequest
+	(*ResumeTenantResponse)(nil),  // 5: ice.v1.ResumeTenantResponse
+	(*ListTenantsRequest)(nil),    // 6: ice.v1.ListTenantsRequest
+	(*ListTenantsResponse)(nil),   // 7: ice.v1.ListTenantsResponse
+	(*Tenant)(nil),                // 8: ice.v1.Tenant
+	(*Key)(nil),                   // 9: ice.v1.Key
 }
 var file_ice_v1_tenant_service_proto_depIdxs = []int32{
-	4, // 0: ice.v1.CreateTenantResponse.tenant:type_name -> ice.v1.Tenant
-	5, // 1: ice.v1.CreateTenantResponse.key:type_name -> ice.v1.Key
-	4, // 2: ice.v1.ListTenantsResponse.tenants:type_name -> ice.v1.Tenant
+	8, // 0: ice.v1.CreateTenantResponse.tenant:type_name -> ice.v1.Tenant
+	9, // 1: ice.v1.CreateTenantResponse.key:type_name -> ice.v1.Key
+	8, // 2: ice.v1.ListTenantsResponse.tenants:type_name -> ice.v1.Tenant
 	0, // 3: ice.v1.TenantService.CreateTenant:input_type -> ice.v1.CreateTenantRequest
-	2, // 4: ice.v1.TenantService.ListTenants:input_type -> ice.v1.ListTenantsRequest
-	1, // 5: ice.v1.TenantService.CreateTenant:output_type -> ice.v1.CreateTenantResponse
-	3, // 6: ice.v1.TenantService.ListTenants:output_type -> ice.v1.ListTenantsResponse
-	5, // [5:7] is the sub-list for method output_type
-	3, // [3:5] is the sub-list for method input_type
+	2, // 4: ice.v1.TenantService.SuspendTenant:input_type -> ice.v1.SuspendTenantRequest
+	4, // 5: ice.v1.TenantService.ResumeTenant:input_type -> ice.v1.ResumeTenantRequest
+	6, // 6: ice.v1.TenantService.ListTenants:input_type -> ice.v1.ListTenantsRequest
+	1, // 7: ice.v1.TenantService.CreateTenant:output_type -> ice.v1.CreateTenantResponse
+	3, // 8: ice.v1.TenantService.SuspendTenant:output_type -> ice.v1.SuspendTenantResponse
+	5, // 9: ice.v1.TenantService.ResumeTenant:output_type -> ice.v1.ResumeTenantResponse
+	7, // 10: ice.v1.TenantService.ListTenants:output_type -> ice.v1.ListTenantsResponse
+	7, // [7:11] is the sub-list for method output_type
+	3, // [3:7] is the sub-list for method input_type
 	3, // [3:3] is the sub-list for extension type_name
 	3, // [3:3] is the sub-list for extension extendee
 	0, // [0:3] is the sub-list for field type_name
@@ -310,7 +506,7 @@ func file_ice_v1_tenant_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_tenant_service_proto_rawDesc), len(file_ice_v1_tenant_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

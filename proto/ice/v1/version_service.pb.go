@@ -385,9 +385,11 @@ func (x *WithdrawResponse) GetFallback() int32 {
 }
 
 type ListAppsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	PageSize      int32                  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string                 `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// If set, only those whose name holds this text, in any case.
+	Search        string `protobuf:"bytes,1,opt,name=search,proto3" json:"search,omitempty"`
+	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -420,6 +422,13 @@ func (x *ListAppsRequest) ProtoReflect() protoreflect.Message {
 // Deprecated: Use ListAppsRequest.ProtoReflect.Descriptor instead.
 func (*ListAppsRequest) Descriptor() ([]byte, []int) {
 	return file_ice_v1_version_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListAppsRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
 }
 
 func (x *ListAppsRequest) GetPageSize() int32 {
@@ -732,11 +741,13 @@ func (x *GetVersionResponse) GetInstallation() *Installation {
 }
 
 type ListVersionToolsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	App           string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
-	Version       int32                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
-	PageSize      int32                  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string                 `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	App     string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
+	Version int32                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	// If set, only those whose name holds this text, in any case.
+	Search        string `protobuf:"bytes,3,opt,name=search,proto3" json:"search,omitempty"`
+	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -783,6 +794,13 @@ func (x *ListVersionToolsRequest) GetVersion() int32 {
 		return x.Version
 	}
 	return 0
+}
+
+func (x *ListVersionToolsRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
 }
 
 func (x *ListVersionToolsRequest) GetPageSize() int32 {
@@ -886,8 +904,9 @@ const file_ice_v1_version_service_proto_rawDesc = "" +
 	"\n" +
 	"installers\x18\x02 \x01(\v2\x12.ice.v1.InstallersR\n" +
 	"installers\x12\x1a\n" +
-	"\bfallback\x18\x03 \x01(\x05R\bfallback\"M\n" +
-	"\x0fListAppsRequest\x12\x1b\n" +
+	"\bfallback\x18\x03 \x01(\x05R\bfallback\"e\n" +
+	"\x0fListAppsRequest\x12\x16\n" +
+	"\x06search\x18\x01 \x01(\tR\x06search\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"[\n" +
@@ -912,10 +931,11 @@ const file_ice_v1_version_service_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\"y\n" +
 	"\x12GetVersionResponse\x12)\n" +
 	"\aversion\x18\x01 \x01(\v2\x0f.ice.v1.VersionR\aversion\x128\n" +
-	"\finstallation\x18\x02 \x01(\v2\x14.ice.v1.InstallationR\finstallation\"\x81\x01\n" +
+	"\finstallation\x18\x02 \x01(\v2\x14.ice.v1.InstallationR\finstallation\"\x99\x01\n" +
 	"\x17ListVersionToolsRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x18\n" +
-	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x1b\n" +
+	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x16\n" +
+	"\x06search\x18\x03 \x01(\tR\x06search\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"f\n" +

@@ -1,0 +1,55 @@
+package identity
+
+import (
+	"context"
+	"time"
+
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+const linkLifetime = time.Minute
+
+// MintLink stores a link, and returns its secret, which Login accepts once within a minute of CreatedAt.
+// The link describes the session that it will open: MemberID, ParentID, one env, and in ExpiresAt that session's latest end,
+// by default and at most 12 hours on. Label, if set, is the ID of a session that must still be open then.
+func MintLink(change *postgres.Change, tenant string, link *postgres.Key) string {
+	link.Kind, link.ExpiresAt = icev1.KeyKind_KEY_KIND_LINK, earliest(link.ExpiresAt, link.CreatedAt.Add(sessionLifetime))
+	return mint(change, tenant, link)
+}
+
+// LinkURL is the page at which a browser redeems a link.
+func LinkURL(publicURL, link string) string { return publicURL + "/console/link?code=" + link }
+
+func (s Sessions) CreateLink(ctx context.Context, _ *icev1.CreateLinkRequest) (*icev1.CreateLinkResponse, error) {
+	resp := &icev1.CreateLinkResponse{}
+	return resp, From(ctx).Change(ctx, func(c *Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
+		session := c.Credential
+		link := &postgres.Key{
+			MemberID: c.Member.ID, ParentID: session.ParentID, Label: session.ID, Envs: session.Envs, CreatedAt: c.Now, ExpiresAt: session.ExpiresAt,
+		}
+		resp.Url = LinkURL(s.PublicURL, MintLink(change, c.Tenant.Key, link))
+		return c.Event("session.link", link.ID, "session", session.ID), nil
+	})
+}
+
+func lapsedLink(view *access.View, key *postgres.Key) bool {
+	return key.Kind == icev1.KeyKind_KEY_KIND_LINK &&
+		(Expired(key.CreatedAt.Add(linkLifetime), view.Now) || key.Label != "" && view.Tenant.Credential(key.Label) == nil)
+}
+
+// spendLink ends the caller's link, if they came with one, and keeps the new session within it.
+func (c *Caller) spendLink(change *postgres.Change, session *postgres.Key) error {
+	link := c.Credential
+	if link.Kind != icev1.KeyKind_KEY_KIND_LINK {
+		return nil
+	}
+	if session.Envs[0] != link.Envs[0] {
+		return refusal.KeyTooWeak.Errorf("this link is for %s: leave the env out", list(link.Envs))
+	}
+	session.ParentID, session.ExpiresAt = link.ParentID, earliest(session.ExpiresAt, link.ExpiresAt)
+	change.EndKeys([]string{link.ID})
+	return nil
+}

@@ -1,0 +1,75 @@
+package registry
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/paging"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+const maxHeldTools = 100
+
+func (Grants) ListHoldings(ctx context.Context, req *icev1.ListHoldingsRequest) (*icev1.ListHoldingsResponse, error) {
+	c := identity.From(ctx)
+	if err := names.CheckApp(req.App); err != nil {
+		return nil, err
+	}
+	if len(req.Tools) > maxHeldTools {
+		return nil, refusal.BadRequest.Errorf("name at most %d tools", maxHeldTools)
+	}
+	// The order does not depend on the tools, so a token outlasts a change of them.
+	page, err := identity.PageOf[string](c, &icev1.ListHoldingsRequest{App: req.App, Search: req.Search, PageSize: req.PageSize, PageToken: req.PageToken})
+	if err != nil {
+		return nil, err
+	}
+	app, err := c.App(ctx, c.Mode, req.App)
+	if err != nil {
+		return nil, err
+	}
+	if app.Installation == nil {
+		return nil, refusal.NotInstalled.Errorf("%s is not installed in %s", req.App, icev1.Word(c.Mode))
+	}
+	search, byPlace := names.Search(req.Search), map[string]postgres.Subject{}
+	for _, subject := range app.Installation.Subjects() {
+		if name := c.Tenant.SubjectName(subject); search(name) && placeOf(name) > page.After {
+			byPlace[placeOf(name)] = subject
+		}
+	}
+	places := slices.Sorted(maps.Keys(byPlace))
+	holdings := make([]*icev1.Holding, min(len(places), page.Limit))
+	for i := range holdings {
+		holdings[i] = describeHolding(c, app, byPlace[places[i]], req.Tools)
+	}
+	resp := &icev1.ListHoldingsResponse{Version: app.Installation.Version}
+	resp.Holdings, resp.NextPageToken = paging.Cut(page, holdings, func(i int) string { return places[i] })
+	return resp, nil
+}
+
+// placeOf sorts roles before groups, which sort before members as it is.
+func placeOf(subject string) string {
+	if strings.HasPrefix(subject, "role:") {
+		return " " + subject
+	}
+	return subject
+}
+
+func describeHolding(c *identity.Caller, app *access.App, subject postgres.Subject, tools []string) *icev1.Holding {
+	holding, standing := &icev1.Holding{Subject: c.Tenant.SubjectName(subject)}, app.For(c.Tenant.StandIn(subject))
+	for _, tool := range tools {
+		decision := standing.Decide(tool)
+		expiry, held := app.Installation.Held(subject, tool)
+		holding.Tools = append(holding.Tools, &icev1.HeldTool{
+			Gate: decision.Gate, Held: held, ExpireTime: identity.ExpireTime(expiry),
+			Expiring: decision.Live() && identity.Expired(expiry, c.Now.Add(defaultHorizon)),
+		})
+	}
+	return holding
+}
