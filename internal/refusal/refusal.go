@@ -47,6 +47,9 @@ var (
 	RateLimited    = Kind{icev1.ErrorReason_ERROR_REASON_RATE_LIMITED, codes.ResourceExhausted}
 	TooLarge       = Kind{icev1.ErrorReason_ERROR_REASON_TOO_LARGE, codes.ResourceExhausted}
 	LogRewound     = Kind{icev1.ErrorReason_ERROR_REASON_LOG_REWOUND, codes.FailedPrecondition}
+
+	TenantSuspended = Kind{icev1.ErrorReason_ERROR_REASON_TENANT_SUSPENDED, codes.PermissionDenied}
+	TooManyRemovals = Kind{icev1.ErrorReason_ERROR_REASON_TOO_MANY_REMOVALS, codes.FailedPrecondition}
 )
 
 // Error is a refusal. Its message is fit for the caller to read.

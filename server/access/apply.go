@@ -23,6 +23,7 @@ func (s *Snapshot) apply(d *postgres.Delta, readAt uint64) *Snapshot {
 		next.suspensions[mode] = fork(s.suspensions[mode])
 	}
 	next.purges, next.published = fork(s.purges), fork(s.published)
+	next.tenantSuspensions = fork(s.tenantSuspensions)
 
 	next.applyGroups(d.Groups)
 	next.applyMembers(d.Members)
@@ -34,6 +35,9 @@ func (s *Snapshot) apply(d *postgres.Delta, readAt uint64) *Snapshot {
 	next.applyApprovals(d.Approvals)
 	next.applyVersions(d.Versions)
 	next.applySuspensions(d.Suspensions)
+	for _, row := range d.TenantSuspensions {
+		put(&next.tenantSuspensions, row.Tenant, row, row.Ended)
+	}
 	for _, purge := range d.Purges {
 		next.purges.Set(purge.Owner+" "+purge.Digest, purge)
 	}

@@ -35,6 +35,8 @@ type Snapshot struct {
 	suspensions [modes]btree.Map[string, map[string]*postgres.Suspension]
 	purges      btree.Map[string, *postgres.Purge]
 	signingKeys []*postgres.SigningKey
+	// So are the suspensions of tenants, by key.
+	tenantSuspensions btree.Map[string, *postgres.TenantSuspension]
 	// rows estimates the size, for the cache.
 	rows int
 }

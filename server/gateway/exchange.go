@@ -86,6 +86,8 @@ func (g *Gateway) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 	case refusal.BadCredential.Is(err):
 		status = http.StatusUnauthorized
 		w.Header().Set("WWW-Authenticate", "Bearer")
+	case refusal.TenantSuspended.Is(err):
+		status = http.StatusForbidden
 	case refusal.NotFound.Is(err):
 		status = http.StatusNotFound
 	}

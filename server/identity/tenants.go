@@ -57,6 +57,11 @@ func (Tenants) ListTenants(ctx context.Context, req *icev1.ListTenantsRequest) (
 		return nil, err
 	}
 	tenants, err := c.DB.ListTenants(ctx, page.After, page.Limit)
+	for _, tenant := range tenants {
+		if suspension := c.SuspensionOf(tenant.Key); suspension != nil {
+			tenant.Suspended, tenant.SuspensionReason = true, suspension.Reason
+		}
+	}
 	resp := &icev1.ListTenantsResponse{}
 	resp.Tenants, resp.NextPageToken = paging.Cut(page, tenants, func(i int) string { return tenants[i].Key })
 	return resp, err

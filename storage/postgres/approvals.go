@@ -79,8 +79,8 @@ func (c *Change) EndApprovals(i *Installation, subject Subject, tools []string) 
 		c.tenant, icev1.Word(i.Mode), i.App, subject, tools)
 }
 
-func (c *Change) endSubject(subject Subject) {
-	c.queue(`UPDATE approvals SET ended = true WHERE tenant = $1 AND subject = $2 AND NOT ended`, c.tenant, subject)
+func (c *Change) endSubject(subjects ...Subject) {
+	c.queue(`UPDATE approvals SET ended = true WHERE tenant = $1 AND subject = ANY($2::text[]) AND NOT ended`, c.tenant, subjects)
 }
 
 // ListApprovals lists approvals in key order. An empty app, or no subjects, means all.

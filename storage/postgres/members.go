@@ -30,12 +30,16 @@ func (c *Change) PutMember(m *Member) {
 		c.tenant, m.ID, m.Name, names.Fold(m.Name), icev1.Word(m.Role), icev1.Words(m.Duties), m.MCPAccess)
 }
 
-// EndMember ends a member with their keys, sessions, group places and approvals.
-func (c *Change) EndMember(id string) {
-	c.queue(`UPDATE members SET ended = true WHERE tenant = $1 AND id = $2`, c.tenant, id)
-	c.queue(`UPDATE keys SET ended = true WHERE tenant = $1 AND member_id = $2 AND NOT ended`, c.tenant, id)
-	c.queue(`UPDATE memberships SET ended = true WHERE tenant = $1 AND member_id = $2 AND NOT ended`, c.tenant, id)
-	c.endSubject(MemberSubject(id))
+// EndMember ends members with their keys, sessions, group places and approvals.
+func (c *Change) EndMember(ids ...string) {
+	c.queue(`UPDATE members SET ended = true WHERE tenant = $1 AND id = ANY($2::text[])`, c.tenant, ids)
+	c.queue(`UPDATE keys SET ended = true WHERE tenant = $1 AND member_id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
+	c.queue(`UPDATE memberships SET ended = true WHERE tenant = $1 AND member_id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
+	subjects := make([]Subject, len(ids))
+	for i, id := range ids {
+		subjects[i] = MemberSubject(id)
+	}
+	c.endSubject(subjects...)
 }
 
 // MemberNamed finds a member by folded name, or returns nil.

@@ -42,10 +42,11 @@ type Delta struct {
 	Installations []*Installation
 	Approvals     []*Approval
 	// These are in the deltas of tenant ice only.
-	Versions    []*Version
-	Suspensions []*Suspension
-	Purges      []*Purge
-	SigningKeys []*SigningKey
+	Versions          []*Version
+	Suspensions       []*Suspension
+	TenantSuspensions []*TenantSuspension
+	Purges            []*Purge
+	SigningKeys       []*SigningKey
 }
 
 // Delta reads, as of one instant, what was written after the given revision.
@@ -98,6 +99,9 @@ func (s *Scope) queueRows(d *Delta, since Revision, wanted func(table string) bo
 	}
 	if platform && wanted("suspensions") {
 		collect(s, &d.Suspensions, (*Suspension).fields, selectSuspensions+shared, since.Number)
+	}
+	if platform && wanted("tenant_suspensions") {
+		collect(s, &d.TenantSuspensions, (*TenantSuspension).fields, selectTenantSuspensions+shared, since.Number)
 	}
 	if platform && wanted("purges") {
 		collect(s, &d.Purges, (*Purge).fields, selectPurges+shared, since.Number)

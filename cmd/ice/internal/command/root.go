@@ -24,9 +24,9 @@ func Root() *cobra.Command {
 		appStatus(), install(), uninstall(), grant(), revoke(), grants(), check(), tools(), connectAgent(),
 	)
 	cli.Section(root, "Administration",
-		cli.Group("tenant", "Create and list tenants", tenantCreate(), tenantList()),
+		cli.Group("tenant", "Manage tenants", tenantCreate(), tenantList(), tenantSuspend(), tenantResume()),
 		cli.Group("member", "Manage the tenant's members",
-			memberAdd(), memberSet(), memberList(), memberRemove(), memberRevokeMCP(), memberRestoreMCP()),
+			memberAdd(), memberImport(), memberSet(), memberList(), memberRemove(), memberRevokeMCP(), memberRestoreMCP()),
 		cli.Group("group", "Manage groups of members", groupAdd(), groupRemove(), groupDelete(), groupList()),
 		cli.Group("key", "Manage API keys and agent keys", keyCreate(), keyList(), keyRevoke()),
 		cli.Group("audit", "Read the tenant's changes and tool calls", auditList(), auditVerify(), auditCalls()),

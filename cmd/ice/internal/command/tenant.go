@@ -46,8 +46,8 @@ func tenantList() *cobra.Command {
 				return err
 			}
 			c.Result(all, cli.Map(all.GetTenants(), (*icev1.Tenant).GetKey)...)
-			c.Table("TENANT,CREATED", cli.Map(all.GetTenants(), func(t *icev1.Tenant) []string {
-				return []string{t.GetKey(), cli.Time(t.GetCreateTime())}
+			c.Table("TENANT,CREATED,STATUS", cli.Map(all.GetTenants(), func(t *icev1.Tenant) []string {
+				return []string{t.GetKey(), cli.Time(t.GetCreateTime()), tenantStatus(t)}
 			}))
 			return nil
 		},
