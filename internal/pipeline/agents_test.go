@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,8 +51,8 @@ var optionHeading = regexp.MustCompile(`(?m)^ {2,6}(?:-\w, )?(--[\w-]+)`)
 func checkArgs(t *testing.T, args []string, help string) {
 	entries, headings := map[string]string{}, optionHeading.FindAllStringSubmatchIndex(help, -1)
 	end := len(help)
-	for i := len(headings) - 1; i >= 0; i-- {
-		entries[help[headings[i][2]:headings[i][3]]], end = help[headings[i][0]:end], headings[i][0]
+	for _, at := range slices.Backward(headings) {
+		entries[help[at[2]:at[3]]], end = help[at[0]:end], at[0]
 	}
 	entry := help
 	for _, arg := range args {

@@ -55,9 +55,10 @@ func initCommand() *cobra.Command {
 	var dir string
 	var kind icev1.AppKind
 	cmd := cli.Verb{
-		Name:    "init",
-		Short:   "Add the agent runtime to an app or a Spring service",
-		Long:    "It adds the files that are missing, and overwrites none. generate-mcp does this too. -q prints the files.",
+		Name:  "init",
+		Short: "Add the agent runtime to an app or a Spring service",
+		Long: "It adds the files that are missing, and overwrites none. A service's build file gains the runtime's dependencies.\n" +
+			"generate-mcp does this too. -q prints the files.",
 		Example: "waid actions init --in shop\nwaid actions init --in billing --kind service",
 		Run:     func(_ context.Context, c *cli.Call) error { return addRuntime(c, dir, kind) },
 	}.Command()
@@ -114,7 +115,7 @@ func showCreated(c *cli.Call, dir string, created []string) {
 		c.Sayf("%s already has the agent runtime.", dir)
 		return
 	}
-	c.Sayf("Added %s to %s:", names.Count(len(created), "file"), dir)
+	c.Sayf("Wrote %s in %s:", names.Count(len(created), "file"), dir)
 	for _, file := range created {
 		c.Sayf("  %s", file)
 	}
