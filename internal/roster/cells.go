@@ -11,11 +11,13 @@ import (
 )
 
 // What a spreadsheet leaves in a column that is nobody's name: a total, a remark, a formula or its error, a mail header's form.
-var notAName = regexp.MustCompile(`(?i)^((grand |sub)?totals?\b[^@]*$|(exported|generated) |[#=]|mailto:)|<.*@`)
+var notAName = regexp.MustCompile(`(?i)^((grand |sub)?totals?\b[^@]*$|(exported|generated) |[#=\x60]|mailto:)|<.*@`)
 
-func parseName(_, cell string) (string, error) {
-	if notAName.MatchString(cell) {
-		return "", fmt.Errorf("%.80q does not look like a member's name: correct or delete the row", cell)
+func parseName(title, cell string) (string, error) {
+	// A title row such as "User (all)" can pass for the header, and the true header then for a person.
+	header := slices.Contains(nameTitles, plain(title)) && slices.Contains(loginTitles, plain(cell))
+	if header || notAName.MatchString(cell) {
+		return "", fmt.Errorf("%.80q does not look like a member's name: correct or delete the row, or give --name-column", cell)
 	}
 	return names.Fold(cell), names.CheckSubject("member", cell)
 }

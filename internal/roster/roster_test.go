@@ -50,6 +50,8 @@ func TestAmbiguityIsRefusedOrSettledByOptions(t *testing.T) {
 	}{
 		{file: " \n", want: "the file is empty"},
 		{file: "Email\n", want: "nobody is listed below the header on line 1"},
+		{file: "Email (work);Team\na@x;desk\n", want: "a@x  [] true"},
+		{file: "User (all)\nEmail\na@x\n", want: `"Email" does not look like`},
 		{file: "a@x\nb@x\n", want: "no header row"},
 		{file: "Email\na@x\nzo\xeb@x\n", want: "line 3 is not UTF-8"},
 		{file: "Staff\n\nEmail,Role\na@x,viewer\nb@x\n", want: "line 5: it has 1 of the header's 2 cells"},

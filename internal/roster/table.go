@@ -56,7 +56,8 @@ func readTable(text string, options Options) (header row, body []row, err error)
 		// A fault below the header shows again when the rest is read.
 		top, _ := readRows(text, 1, candidate, maxTitleRows+1)
 		for _, r := range top {
-			if score := options.recognized(r.cells); score > best {
+			// Read by the wrong delimiter, "Email (work);Team" is one title with a note.
+			if score := options.recognized(r.cells); score > best || score == best && r.line == header.line && len(r.cells) > len(header.cells) {
 				best, header, delimiter = score, r, candidate
 			}
 		}
