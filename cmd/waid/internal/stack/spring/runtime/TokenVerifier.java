@@ -13,7 +13,7 @@ import com.nimbusds.jwt.proc.DefaultJWTProcessor;
 import java.net.MalformedURLException;
 import java.net.URI;
 import java.text.ParseException;
-import java.util.Set;
+import java.util.List;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
@@ -43,13 +43,19 @@ final class TokenVerifier {
                 .claim("mode", required(settings, "waid.mode"))
                 .build();
         var base = StringUtils.trimTrailingCharacter(required(settings, "splenta.service.public-base-url"), '/');
-        var claims = new DefaultJWTClaimsVerifier<SecurityContext>(base + ToolList.PATH, ours, Set.of("exp", "sub", "tenant", "role"));
+        var claims = new DefaultJWTClaimsVerifier<SecurityContext>(base + ToolList.PATH, ours, null);
         claims.setMaxClockSkew(CLOCK_SKEW_SECONDS);
         tokens.setJWTClaimsSetVerifier(claims);
     }
 
     Caller verify(String token) throws ParseException, BadJOSEException, JOSEException {
         var claims = tokens.process(token, null);
+        // The library's own check of required claims lets a null pass.
+        for (var name : List.of("exp", "sub", "tenant", "role")) {
+            if (claims.getClaim(name) == null) {
+                throw new BadJOSEException("it has no " + name);
+            }
+        }
         return new Caller(
                 claims.getSubject(),
                 claims.getStringClaim("member"),

@@ -1,0 +1,213 @@
+package pipeline
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+)
+
+// billingAgent writes four tools, of which the review exposes all but invoice.list.
+const billingAgent = `
+tools=src/main/java/com/example/billing/waid/tools
+mkdir -p $tools
+tool() { # class, name, properties, record components, body
+cat > $tools/$1.java <<EOF
+package com.example.billing.waid.tools;
+
+import com.example.billing.Invoices;
+import com.example.billing.waid.*;
+import org.springframework.security.access.prepost.PreAuthorize;
+
+@Tool(name = "$2", description = "Does $2 for the caller's tenant.", inputSchema = """
+        {"type": "object", "additionalProperties": false, "properties": {$3}}""")
+public class $1 implements AgentTool<$1.Input> {
+    public record Input($4) {}
+
+    private final Invoices invoices;
+
+    public $1(Invoices invoices) { this.invoices = invoices; }
+
+    @PreAuthorize("principal.tenant() != 'barred'")
+    public Object call(Input in, Caller caller) { $5; }
+}
+EOF
+}
+tool InvoiceCreate invoice.create '"customer": {"type": "string", "maxLength": 9}, "amount": {"type": "number"}, "due": {"type": "string"}' \
+	'String customer, java.math.BigDecimal amount, java.time.LocalDate due' \
+	'return invoices.create(caller.tenant(), in.customer(), in.amount(), in.due())'
+tool InvoiceDelete invoice.delete '"id": {"type": "integer"}' 'long id' 'invoices.delete(caller.tenant(), in.id()); return "deleted"'
+tool InvoiceList invoice.list '' '' 'return invoices.of(caller.tenant())'
+tool InvoiceCrash invoice.crash '' '' 'throw new IllegalStateException("a secret")'
+`
+
+const anInvoice = `{"customer":"Café","amount":12.50,"due":"2030-01-31"}`
+
+func TestService(t *testing.T) {
+	for name, adjust := range map[string]func(*testing.T, string){
+		"as it is": func(*testing.T, string) {},
+		"on Spring Boot 4 with its default security": func(t *testing.T, dir string) {
+			pom, err := os.ReadFile(filepath.Join(dir, "pom.xml"))
+			check(t, err)
+			head, rest, _ := strings.Cut(string(pom), "<version>")
+			_, rest, _ = strings.Cut(rest, "</version>")
+			check(t, os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(head+"<version>4.2.0</version>"+rest), 0o600))
+			check(t, os.Remove(filepath.Join(dir, "src/main/java/com/example/billing/WebSecurity.java")))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := billing{startRig(t), t.TempDir()}
+			check(t, os.CopyFS(b.dir, os.DirFS("../../examples/billing")))
+			adjust(t, b.dir)
+			b.answersICE(t)
+			b.checksTokens(t)
+			b.startsUnconfigured(t)
+		})
+	}
+}
+
+// billing is a copy of the example.
+type billing struct {
+	*rig
+	dir string
+}
+
+func (b billing) url(path string) string { return "http://" + b.address + "/billing" + path }
+
+// server runs the jar away from the source, so that the only ledger is the jar's.
+func (b billing) server(t *testing.T, iceURL string) *exec.Cmd {
+	_, port, err := net.SplitHostPort(b.address)
+	check(t, err)
+	java := exec.Command("java", "-XX:TieredStopAtLevel=1", "-jar", filepath.Join(b.dir, "target/billing.jar"),
+		"--spring.profiles.active=local", "--server.port="+port, "--spring.security.user.password=password")
+	java.Dir = t.TempDir()
+	java.Env = []string{"WAID_ICE_URL=" + iceURL, "WAID_APP=demo/billing", "WAID_MODE=development", "WAID_AUTHORITIES_EDITOR=ROLE_CLERK"}
+	return java
+}
+
+func (b billing) answersICE(t *testing.T) {
+	url, stop := b.makeLive(t, project{
+		kind: "service", name: "billing", dir: b.dir, agent: billingAgent,
+		expose: []string{"invoice.create", "invoice.delete", "invoice.crash"}, syncFlags: []string{"--url", b.url("")},
+		server: func() *exec.Cmd {
+			run(t, b.dir, "mvn", "--batch-mode", "--quiet", "package", "-DskipTests")
+			return b.server(t, b.iceURL)
+		},
+	})
+	defer stop()
+	const stored = `{"id":1,"tenant":"demo","customer":"Café","amount":12.50,"due":"2030-01-31"}`
+	wantAnswer(t, b.call(t, url, "invoice.create", anInvoice), `"structuredContent":`+stored)
+	wantAnswer(t, b.call(t, url, "invoice.create", `{}`), "an invoice needs a customer")
+	wantAnswer(t, b.call(t, url, "invoice.delete", `{"id":1}`), "the service does not allow you")
+	wantAnswer(t, b.call(t, url, "invoice.crash", `{}`), "the cause is in the service's log")
+	wantAnswer(t, b.call(t, url, "invoice.list", `{}`), `"error"`)
+
+	wantAnswer(t, b.get(t, "/api/invoices?tenant=demo", "Basic Y2xlcms6cGFzc3dvcmQ="), "200 ["+stored+"]")
+	wantAnswer(t, b.get(t, "/api/invoices?tenant=demo", ""), "401 ")
+	for _, bearer := range []string{"", b.key} {
+		b.wantStatus(t, "no token of ICE's", bearer, http.StatusUnauthorized)
+	}
+}
+
+// checksTokens stands in for ICE, to sign what ICE would not.
+func (b billing) checksTokens(t *testing.T) {
+	key := newSigningKey(t)
+	ice := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{key.Public()}})
+	}))
+	defer ice.Close()
+	defer b.serve(t, b.server(t, ice.URL))()
+	type claims = map[string]any
+	sign := func(key jose.JSONWebKey, changes claims) string {
+		all := claims{
+			"iss": ice.URL, "aud": b.url("/mcp"), "app": "demo/billing", "mode": "development", "tool": "invoice.create",
+			"sub": "1", "member": "dev", "tenant": "demo", "role": "editor", "exp": time.Now().Add(time.Hour).Unix(),
+		}
+		maps.Copy(all, changes)
+		signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
+		check(t, err)
+		token, err := jwt.Signed(signer).Claims(all).Serialize()
+		check(t, err)
+		return token
+	}
+	call := func(changes claims, tool, arguments string) string {
+		_, answer := post(t, b.url("/mcp"), sign(key, changes), tool, arguments)
+		return answer
+	}
+
+	b.wantStatus(t, "another key", sign(newSigningKey(t), nil), http.StatusUnauthorized)
+	for _, wrong := range []claims{
+		{"iss": ice.URL + "/other"}, {"aud": b.url("/other")}, {"app": "other/billing"}, {"mode": "production"},
+		{"exp": time.Now().Add(-time.Minute).Unix()}, {"exp": nil}, {"tenant": nil},
+	} {
+		b.wantStatus(t, fmt.Sprint(wrong), sign(key, wrong), http.StatusUnauthorized)
+	}
+	wantAnswer(t, call(claims{"tool": "invoice.delete"}, "invoice.create", anInvoice), "the token is not for invoice.create")
+	wantAnswer(t, call(claims{"role": "viewer"}, "invoice.create", anInvoice), "needs the role editor")
+	wantAnswer(t, call(claims{"tenant": "barred"}, "invoice.create", anInvoice), "the service does not allow you")
+	wantAnswer(t, call(claims{"tool": "invoice.list", "role": "admin"}, "invoice.list", `{}`), "Unknown tool")
+	wantAnswer(t, call(nil, "invoice.create", strings.Replace(anInvoice, "Café", "too long a name", 1)), `"isError":true`)
+	wantAnswer(t, call(nil, "invoice.create", `{"due":"soon"}`), "the arguments do not fit")
+	wantAnswer(t, call(nil, "invoice.create", anInvoice), `"structuredContent":{"id":1,`)
+
+	token := "Bearer " + sign(key, nil)
+	wantAnswer(t, b.get(t, "/mcp", token), "405 ")
+	for _, path := range []string{"/api/invoices?tenant=demo", "/mcp/more", "/api/invoices/mcp"} {
+		wantAnswer(t, b.get(t, path, token), "401 ")
+	}
+}
+
+func (b billing) startsUnconfigured(t *testing.T) {
+	defer b.serve(t, b.server(t, ""))()
+	b.wantStatus(t, "no settings", "", http.StatusServiceUnavailable)
+	wantAnswer(t, b.get(t, "/api/invoices?tenant=demo", "Basic Y2xlcms6cGFzc3dvcmQ="), "200 []")
+}
+
+func newSigningKey(t *testing.T) jose.JSONWebKey {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	check(t, err)
+	return jose.JSONWebKey{Key: key, KeyID: "key"}
+}
+
+// get returns the status and the body, with a space between them.
+func (b billing) get(t *testing.T, path, authorization string) string {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, b.url(path), nil)
+	check(t, err)
+	request.Header.Set("Authorization", authorization)
+	response, err := (&http.Client{Timeout: 2 * time.Minute}).Do(request)
+	check(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	check(t, err)
+	return fmt.Sprint(response.StatusCode, " ", string(body))
+}
+
+func (b billing) wantStatus(t *testing.T, what, bearer string, want int) {
+	t.Helper()
+	if status, answer := post(t, b.url("/mcp"), bearer, "invoice.create", anInvoice); status != want {
+		t.Errorf("%s: got %d %s, want %d", what, status, answer, want)
+	}
+}
+
+func wantAnswer(t *testing.T, answer, want string) {
+	t.Helper()
+	if !strings.Contains(answer, want) {
+		t.Errorf("got %s, want %s", answer, want)
+	}
+}
