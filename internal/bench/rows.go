@@ -33,6 +33,7 @@ func allRows(listed, largest template) []row {
 		waidRow(largest, true),
 		waidRow(largest, false),
 		scanRow(),
+		importRow(),
 	}
 }
 
