@@ -82,11 +82,16 @@ CREATE TABLE members (
     role        text NOT NULL CHECK (role IN ('viewer', 'editor', 'admin')),
     duties      text[] NOT NULL CHECK (duties <@ ARRAY['developer', 'installer', 'publisher']),
     mcp_access  boolean NOT NULL,
+    -- Empty means all.
+    envs        text[] NOT NULL DEFAULT '{}' CHECK (envs <@ ARRAY['local', 'staging', 'prod']),
+    -- The provider's issuer, a space, and its subject for this member; or empty.
+    pin         word NOT NULL DEFAULT '',
     ended       boolean NOT NULL DEFAULT false,
     revision    bigint NOT NULL,
     PRIMARY KEY (tenant, id)
 );
 CREATE UNIQUE INDEX members_by_name ON members (tenant, folded_name) WHERE NOT ended;
+CREATE UNIQUE INDEX members_by_pin ON members (tenant, pin) WHERE pin <> '' AND NOT ended;
 CREATE INDEX members_by_revision ON members (tenant, revision);
 
 CREATE TABLE groups (
@@ -114,7 +119,18 @@ CREATE TABLE memberships (
 CREATE INDEX memberships_by_member ON memberships (tenant, member_id);
 CREATE INDEX memberships_by_revision ON memberships (tenant, revision);
 
--- A session is a key with one env, whose parent is the API key that opened it. A link is a session yet to be opened.
+-- A tenant's OpenID Connect provider. An empty issuer means none.
+CREATE TABLE providers (
+    tenant        word PRIMARY KEY REFERENCES tenants,
+    issuer        text NOT NULL,
+    client_id     text NOT NULL,
+    claim         text NOT NULL,
+    -- Encrypted with the server's key.
+    client_secret bytea NOT NULL
+);
+
+-- A session is a key with one env, whose parent is the API key that opened it, or none after single sign-on.
+-- A link is a session yet to be opened.
 CREATE TABLE keys (
     tenant     word NOT NULL,
     id         word NOT NULL,
@@ -126,6 +142,10 @@ CREATE TABLE keys (
     envs       text[] NOT NULL CHECK (envs <@ ARRAY['local', 'staging', 'prod']),
     created_at timestamptz NOT NULL,
     expires_at timestamptz,
+    -- For an agent key from OAuth: the one app that it reaches, how often its secret was replaced, and when this one lapses.
+    alias      word NOT NULL,
+    refreshes  integer NOT NULL DEFAULT 0,
+    refresh_by timestamptz,
     ended      boolean NOT NULL DEFAULT false,
     revision   bigint NOT NULL,
     PRIMARY KEY (tenant, id),
@@ -356,6 +376,7 @@ ALTER TABLE audit_events ENABLE ROW LEVEL SECURITY;
 ALTER TABLE members ENABLE ROW LEVEL SECURITY;
 ALTER TABLE groups ENABLE ROW LEVEL SECURITY;
 ALTER TABLE memberships ENABLE ROW LEVEL SECURITY;
+ALTER TABLE providers ENABLE ROW LEVEL SECURITY;
 ALTER TABLE keys ENABLE ROW LEVEL SECURITY;
 ALTER TABLE apps ENABLE ROW LEVEL SECURITY;
 ALTER TABLE candidates ENABLE ROW LEVEL SECURITY;
@@ -376,6 +397,7 @@ CREATE POLICY own ON audit_events USING (tenant = current_tenant());
 CREATE POLICY own ON members USING (tenant = current_tenant());
 CREATE POLICY own ON groups USING (tenant = current_tenant());
 CREATE POLICY own ON memberships USING (tenant = current_tenant());
+CREATE POLICY own ON providers USING (tenant = current_tenant());
 CREATE POLICY own ON keys USING (tenant = current_tenant());
 CREATE POLICY own ON apps USING (owner = current_tenant());
 CREATE POLICY own ON candidates USING (owner = current_tenant());

@@ -7,7 +7,7 @@ fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
 
 cp -R proto "$fresh"
-find "$fresh" -name '*.pb.go' -delete
+find "$fresh" \( -name '*.pb*.go' -o -name '*.swagger.json' \) -delete
 buf generate --output "$fresh"
 if ! diff -ru proto "$fresh/proto"; then
 	echo "The generated code is out of date: run 'make generate', and delete what it no longer writes." >&2

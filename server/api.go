@@ -59,6 +59,7 @@ func newAPI(config Config, p *parts) (*api, error) {
 	icev1.RegisterMemberServiceServer(a.guard, identity.Members{})
 	icev1.RegisterGroupServiceServer(a.guard, identity.Groups{})
 	icev1.RegisterKeyServiceServer(a.guard, identity.Keys{})
+	icev1.RegisterSsoServiceServer(a.guard, p.providers)
 	icev1.RegisterAuditServiceServer(a.guard, audit.Service{Calls: p.calls})
 	icev1.RegisterSigningServiceServer(a.guard, p.signer)
 	icev1.RegisterCandidateServiceServer(a.guard, registry.Candidates{Catalogs: p.catalogs})

@@ -56,7 +56,9 @@ func TestEveryRPCAsJSON(t *testing.T) {
 	for _, method := range allMethods() {
 		name := string(method.Parent().Name()) + "/" + string(method.Name())
 		expect(t, name+" is described", description.Paths["/ice.v1."+name] != nil, true)
-		expectText(t, post(name, s.acme.AgentKey(""), "{}"), "401 ")
+		if method.Name() != "GetSignIn" {
+			expectText(t, post(name, s.acme.AgentKey(""), "{}"), "401 ")
+		}
 	}
 }
 

@@ -19,8 +19,10 @@ import (
 	"github.com/ice-develop/ice/server/catalogs"
 	"github.com/ice-develop/ice/server/egress"
 	"github.com/ice-develop/ice/server/gateway"
+	"github.com/ice-develop/ice/server/oauth"
 	"github.com/ice-develop/ice/server/sealing"
 	"github.com/ice-develop/ice/server/signing"
+	"github.com/ice-develop/ice/server/sso"
 	"github.com/ice-develop/ice/server/telemetry"
 	"github.com/ice-develop/ice/server/upstream"
 	"github.com/ice-develop/ice/storage/blob"
@@ -60,6 +62,8 @@ type parts struct {
 	signer    *signing.Signer
 	apps      *upstream.Client
 	gateway   *gateway.Gateway
+	providers *sso.Providers
+	oauth     *oauth.Server
 	telemetry *telemetry.Telemetry
 }
 
@@ -76,10 +80,17 @@ func assemble(config Config) *parts {
 		Replica: p.replica, Catalogs: p.catalogs, Calls: p.calls, Signer: p.signer, Apps: p.apps,
 		PublicURL: config.PublicURL, Limits: config.Limits, Telemetry: p.telemetry,
 	})
+	outside := egress.Client(config.AllowedRanges)
+	p.providers = sso.New(config.DB, config.Sealer, outside, config.PublicURL)
+	p.oauth = oauth.New(oauth.Config{
+		Replica: p.replica, Providers: p.providers, Sealer: config.Sealer, Client: outside,
+		PublicURL: config.PublicURL, Telemetry: p.telemetry, Now: config.Now,
+	})
 	return p
 }
 
 func (p *parts) close() {
+	p.providers.Close()
 	p.apps.Close()
 	p.calls.Close()
 	p.replica.Close()

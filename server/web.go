@@ -15,6 +15,7 @@ func routes(leaving context.Context, p *parts, a *api) (http.Handler, error) {
 	mux := http.NewServeMux()
 	mux.Handle("/mcp/{tenant}/{env}", p.gateway)
 	mux.Handle("/mcp/{tenant}/{env}/{alias}", p.gateway)
+	p.oauth.Register(mux)
 	mux.HandleFunc("GET /.well-known/jwks.json", p.signer.ServeKeys)
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {

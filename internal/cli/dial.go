@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -43,18 +46,24 @@ func dial(server string) (*grpc.ClientConn, error) {
 }
 
 func transportSecurity(server, caFile string) (transport.TransportCredentials, error) {
-	switch {
-	case caFile != "":
-		private, err := transport.NewClientTLSFromFile(caFile, "")
-		if err != nil {
-			return nil, fmt.Errorf("ICE_CA_FILE must name a file of PEM certificates: %w", err)
-		}
-		return private, nil
-	case isLoopback(server):
+	if caFile == "" && isLoopback(server) {
 		return insecure.NewCredentials(), nil
-	default:
-		return transport.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12}), nil
 	}
+	config, err := clientTLS(caFile)
+	return transport.NewTLS(config), err
+}
+
+// clientTLS trusts the certificates in caFile, or without one the system's.
+func clientTLS(caFile string) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if caFile == "" {
+		return config, nil
+	}
+	certificates, err := os.ReadFile(caFile)
+	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(certificates) {
+		return nil, fmt.Errorf("ICE_CA_FILE must name a file of PEM certificates: %w", cmp.Or(err, errors.New("it holds none")))
+	}
+	return config, nil
 }
 
 // dialLoopback uses no proxy, and does not trust "localhost" to resolve to this machine.

@@ -12,23 +12,46 @@ import (
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
+// A proof is how a login is asked to show who is there.
+type proof struct{ withKey, sso, noBrowser bool }
+
 func login(program string) *cobra.Command {
-	var withKey bool
+	var how proof
 	cmd := Verb{
 		Name:  "login",
 		Short: "Open a session for one tenant and env, and make it current",
 		Long: "The env fixes the session's mode: local is development, staging is staging, prod is production.\n" +
 			"A session lasts 12 hours, and serves both ice and waid. Without --with-key, login uses the key\n" +
-			"that `ice dev` stored.",
+			"that `ice dev` stored, or else the tenant's single sign-on.",
 		Example: program + " login --env local --tenant demo\n" +
-			program + " login --env prod --tenant acme --server ice.example.com:443 --with-key < key.txt",
-		Run: func(ctx context.Context, c *Call) error { return runLogin(ctx, c, withKey) },
+			program + " login --env prod --tenant acme --server ice.example.com:443\n" +
+			program + " login --env prod --tenant acme --with-key < key.txt",
+		Run: func(ctx context.Context, c *Call) error { return runLogin(ctx, c, how) },
 	}.Command()
-	cmd.Flags().BoolVar(&withKey, "with-key", false, "read an API key from stdin; only the session is stored")
+	cmd.Flags().BoolVar(&how.withKey, "with-key", false, "read an API key from stdin; only the session is stored")
+	cmd.Flags().BoolVar(&how.sso, "sso", false, "use single sign-on, even if a key is stored")
+	cmd.Flags().BoolVar(&how.noBrowser, "no-browser", false, "use single sign-on in a browser elsewhere, and paste its code")
+	cmd.MarkFlagsMutuallyExclusive("with-key", "sso")
+	cmd.MarkFlagsMutuallyExclusive("with-key", "no-browser")
 	return cmd
 }
 
-func runLogin(ctx context.Context, c *Call, withKey bool) error {
+// prove opens a session with the key on stdin, the stored one, or single sign-on.
+func (c *Call) prove(ctx context.Context, p place, storedKey string, how proof) (*icev1.LoginResponse, error) {
+	if how.withKey {
+		key, err := c.ReadSecret(ctx, "API key")
+		if err = cmp.Or(err, checkKey(key, "standard input")); err != nil {
+			return nil, err
+		}
+		return c.link.login(ctx, p, key, nil)
+	}
+	if storedKey != "" && !how.sso && !how.noBrowser {
+		return c.link.login(ctx, p, storedKey, nil)
+	}
+	return c.signIn(ctx, p, !how.noBrowser && hasBrowser())
+}
+
+func runLogin(ctx context.Context, c *Call, how proof) error {
 	p := c.link.choice.asked
 	if p.Env == "" || p.Tenant == "" {
 		return Usagef("login needs --env (local, staging or prod) and --tenant")
@@ -38,20 +61,16 @@ func runLogin(ctx context.Context, c *Call, withKey bool) error {
 		return err
 	}
 	key := stored.key(p.Server, p.Tenant)
-	if withKey {
-		if key.Server = cmp.Or(p.Server, stored.Server); key.Server == "" {
-			return Usagef("the first login needs --server HOST:PORT")
-		}
-		if key.Secret, err = c.readKey(ctx); err != nil {
-			return err
-		}
-	} else if key.Secret == "" {
-		return fmt.Errorf("no key is stored for tenant %s: start a local server with `ice dev`, or give an API key on stdin\nRun: %s",
-			p.Tenant, c.link.choice.loginCommand(p))
+	if how.withKey {
+		key.Server = ""
 	}
-	p.Server = key.Server
-
-	opened, err := c.link.login(ctx, p, key.Secret, nil)
+	switch p.Server = cmp.Or(key.Server, p.Server, stored.Server); {
+	case p.Server == "" && how != proof{}:
+		return Usagef("the first login needs --server HOST:PORT")
+	case p.Server == "":
+		return c.noWayIn(p)
+	}
+	opened, err := c.prove(ctx, p, key.Secret, how)
 	if err != nil {
 		return err
 	}
@@ -66,6 +85,11 @@ func runLogin(ctx context.Context, c *Call, withKey bool) error {
 		c.Warnf("ICE_API_KEY is set, and commands use it instead of this session.")
 	}
 	return nil
+}
+
+func (c *Call) noWayIn(p place) error {
+	return fmt.Errorf("no key is stored for tenant %s, and no single sign-on is known: start a local server with `ice dev`, or give an API key on stdin\nRun: %s",
+		p.Tenant, c.link.choice.loginCommand(p))
 }
 
 func logout(program string) *cobra.Command {
@@ -123,7 +147,7 @@ func whoami(program string) *cobra.Command {
 				"Duties", strings.Join(icev1.Words(member.GetDuties()), ", "),
 				"Groups", strings.Join(member.GetGroups(), ", "),
 				"MCP access", MCPAccess(member),
-				"Key", session.GetKeyId(),
+				"Key", cmp.Or(session.GetKeyId(), "none: single sign-on"),
 				"Expires", Time(session.GetExpireTime()),
 			)
 			return nil

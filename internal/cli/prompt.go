@@ -32,25 +32,25 @@ func (c *Call) Confirm(ctx context.Context, question string) bool {
 	return err == nil && (strings.EqualFold(line, "y") || strings.EqualFold(line, "yes"))
 }
 
-// readKey takes an API key from stdin, without echo on a terminal.
-func (c *Call) readKey(ctx context.Context) (string, error) {
+// ReadSecret takes a secret from stdin, without echo on a terminal.
+func (c *Call) ReadSecret(ctx context.Context, name string) (string, error) {
 	read := func() ([]byte, error) {
 		return io.ReadAll(transform.NewReader(io.LimitReader(os.Stdin, maxKeyInput), unicode.BOMOverride(transform.Nop)))
 	}
 	stdin := int(os.Stdin.Fd())
 	if echoing, err := term.GetState(stdin); err == nil {
-		_, _ = fmt.Fprint(c.stderr, "API key: ")
+		_, _ = fmt.Fprint(c.stderr, name+": ")
 		read = func() ([]byte, error) { return term.ReadPassword(stdin) }
 		defer func() {
 			_ = term.Restore(stdin, echoing) // an interrupt abandons ReadPassword
 			c.Promptf("")
 		}()
 	}
-	key, err := await(ctx, read)
+	secret, err := await(ctx, read)
 	if err != nil {
-		return "", fmt.Errorf("cannot read the key: %w", err)
+		return "", fmt.Errorf("cannot read from standard input: %w", err)
 	}
-	return key, checkKey(key, "standard input")
+	return secret, nil
 }
 
 // await lets an interrupt end a read from stdin.

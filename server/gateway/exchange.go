@@ -77,7 +77,7 @@ func (g *Gateway) authenticate(r *http.Request) (*identity.Caller, error) {
 	if err != nil {
 		return nil, refusal.NotFound.Errorf("the URL must be /mcp/TENANT/ENV, where ENV is local, staging or prod")
 	}
-	return identity.AuthenticateAgent(r.Context(), g.Replica, secret.FromHeader(r.Header.Get("Authorization")), r.PathValue("tenant"), env)
+	return identity.AuthenticateAgent(r.Context(), g.Replica, secret.FromHeader(r.Header.Get("Authorization")), r.PathValue("tenant"), env, r.PathValue("alias"))
 }
 
 func (g *Gateway) turnAway(w http.ResponseWriter, r *http.Request, err error) {
@@ -85,7 +85,7 @@ func (g *Gateway) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case refusal.BadCredential.Is(err):
 		status = http.StatusUnauthorized
-		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.Header().Set("WWW-Authenticate", fmt.Sprintf("Bearer resource_metadata=%q", g.PublicURL+"/.well-known/oauth-protected-resource"+r.URL.EscapedPath()))
 	case refusal.TenantSuspended.Is(err):
 		status = http.StatusForbidden
 	case refusal.NotFound.Is(err):

@@ -49,6 +49,8 @@ type method struct {
 	handler grpc.MethodHandler
 }
 
+func (m *method) isOpen() bool { return m.permits[0] == icev1.Permission_PERMISSION_ANYONE }
+
 // New returns a guard for the services of a gRPC server.
 func New(server grpc.ServiceRegistrar, replica *access.Replica, t *telemetry.Telemetry) *Guard {
 	return &Guard{server: server, replica: replica, telemetry: t, methods: map[string]*method{}, logins: newLogins(), room: semaphore.NewWeighted(roomBytes)}
@@ -101,6 +103,9 @@ func (g *Guard) serve(ctx context.Context, m *method, decode func(any) error) (r
 		}
 		request.End(ctx, status.Code(err).String())
 	}()
+	if m.isOpen() {
+		return m.handler(m.service, ctx, decode, nil)
+	}
 	caller, err := g.authenticate(ctx, m)
 	if err != nil {
 		return nil, err

@@ -30,10 +30,14 @@ const (
 )
 
 func (m *method) maxSize() int {
-	if m.name == icev1.CandidateService_Sync_FullMethodName {
+	switch {
+	case m.isOpen():
+		return maxOpen
+	case m.name == icev1.CandidateService_Sync_FullMethodName:
 		return maxSync
+	default:
+		return maxRequest
 	}
-	return maxRequest
 }
 
 // makeRoom refuses a request that is too large, and makes a large one wait. The room is held until ctx ends.

@@ -11,7 +11,7 @@ import (
 )
 
 // Bootstrap mints an admin's API key on the authority of the database alone: the first key, or a lost
-// one's successor. It makes the tenant and the member if they are missing, and raises the member to admin.
+// one's successor. It makes the tenant and the member if they are missing, and raises the member to admin in every env.
 func Bootstrap(ctx context.Context, db *postgres.DB, tenant, adminName string) (string, error) {
 	if err := checkFounding(tenant, adminName); err != nil {
 		return "", err
@@ -36,7 +36,7 @@ func Bootstrap(ctx context.Context, db *postgres.DB, tenant, adminName string) (
 	if admin == nil {
 		admin = newAdmin(tenant, adminName)
 	}
-	admin.Role = icev1.Role_ROLE_ADMIN
+	admin.Role, admin.Envs = icev1.Role_ROLE_ADMIN, nil
 	change.PutMember(admin)
 	key := adminKey(admin, now, "bootstrap")
 	token := mint(change, tenant, key)

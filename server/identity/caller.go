@@ -56,8 +56,8 @@ func Authenticate(ctx context.Context, replica *access.Replica, token string, ki
 	return claim{id: id, hash: secret.Hash(token), kind: kind, permits: permits}.check(view)
 }
 
-// AuthenticateAgent finds who holds an agent key that is valid for the tenant and env.
-func AuthenticateAgent(ctx context.Context, replica *access.Replica, token, tenant string, env icev1.Env) (*Caller, error) {
+// AuthenticateAgent finds who holds an agent key that is valid for the tenant, the env, and the app with that alias or, with "", all.
+func AuthenticateAgent(ctx context.Context, replica *access.Replica, token, tenant string, env icev1.Env, alias string) (*Caller, error) {
 	c, err := Authenticate(ctx, replica, token, icev1.KeyKind_KEY_KIND_AGENT, nil)
 	if err != nil {
 		return nil, err
@@ -65,22 +65,28 @@ func AuthenticateAgent(ctx context.Context, replica *access.Replica, token, tena
 	if c.Tenant.Key != tenant || !slices.Contains(c.Key.Envs, env) {
 		return nil, refusal.BadCredential.Errorf("this agent key is for tenant %s in %s: check the URL", c.Tenant.Key, list(c.Key.Envs))
 	}
+	if c.Key.Alias != "" && c.Key.Alias != alias {
+		return nil, refusal.BadCredential.Errorf("this agent key is for the app %s alone: check the URL", c.Key.Alias)
+	}
 	c.Env, c.Mode = env, env.Mode()
 	return c, nil
 }
 
 func (cl claim) check(view *access.View) (*Caller, error) {
 	credential := view.Tenant.Credential(cl.id)
-	if credential == nil || subtle.ConstantTimeCompare(credential.Hash[:], cl.hash[:]) != 1 ||
-		credential.Kind != cl.kind || Expired(credential.ExpiresAt, view.Now) || lapsedLink(view, credential) {
+	if credential == nil || subtle.ConstantTimeCompare(credential.Hash[:], cl.hash[:]) != 1 || credential.Kind != cl.kind ||
+		Expired(earliest(credential.ExpiresAt, credential.RefreshBy), view.Now) || lapsedLink(view, credential) {
 		return nil, badCredential(cl.kind)
 	}
 	c := &Caller{View: view, Member: view.Tenant.Member(credential.MemberID), Credential: credential, Key: credential, claim: cl}
 	if cl.kind == icev1.KeyKind_KEY_KIND_SESSION || cl.kind == icev1.KeyKind_KEY_KIND_LINK {
-		c.Key, c.Env, c.Mode = view.Tenant.Credential(credential.ParentID), credential.Envs[0], credential.Envs[0].Mode()
+		c.Key, c.Env, c.Mode = openedBy(view, credential), credential.Envs[0], credential.Envs[0].Mode()
 	}
 	if c.Member == nil || c.Key == nil {
 		return nil, badCredential(cl.kind)
+	}
+	if c.Key = within(c.Member, c.Key); len(c.Key.Envs) == 0 || c.Env != icev1.Env_ENV_UNSPECIFIED && !slices.Contains(c.Key.Envs, c.Env) {
+		return nil, outsideEnvs(refusal.BadCredential, c.Member)
 	}
 	if err := view.TenantSuspension(); err != nil {
 		return nil, err

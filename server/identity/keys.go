@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -80,9 +81,9 @@ func (c *Caller) manages(key *postgres.Key) bool {
 	return c.Holds(icev1.Permission_PERMISSION_ADMIN) || key.MemberID == c.Member.ID && key.Kind == icev1.KeyKind_KEY_KIND_AGENT
 }
 
-// mint gives a key its ID and secret, stores it, and returns the secret.
+// mint gives a key its secret, and an ID unless it has one, stores it, and returns the secret.
 func mint(change *postgres.Change, tenant string, key *postgres.Key) string {
-	key.ID = secret.NewID()
+	key.ID = cmp.Or(key.ID, secret.NewID())
 	token := secret.New(key.Kind, tenant, key.ID)
 	key.Hash = secret.Hash(token)
 	change.AddKey(key)
@@ -94,7 +95,11 @@ func (Keys) RevokeKeys(ctx context.Context, req *icev1.RevokeKeysRequest) (*icev
 	return resp, From(ctx).Change(ctx, func(c *Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
 		keys, err := c.chooseKeys(ctx, req)
 		if err == nil && req.Descendants {
-			keys, err = c.DB.KeysWithDescendants(ctx, keyIDs(keys))
+			roots := keyIDs(keys)
+			if member := c.Tenant.MemberNamed(req.GetMember()); member != nil && c.Holds(icev1.Permission_PERMISSION_ADMIN) {
+				roots = append(roots, signInKeyID(member.ID))
+			}
+			keys, err = c.DB.KeysWithDescendants(ctx, roots)
 		}
 		keys = slices.DeleteFunc(keys, func(key *postgres.Key) bool { return key.Ended })
 		if err != nil || len(keys) == 0 {
@@ -180,7 +185,7 @@ func (c *Caller) describeKeys(keys []*postgres.Key) []*icev1.Key {
 
 func describeKey(key *postgres.Key, member string) *icev1.Key {
 	return &icev1.Key{
-		Id: key.ID, Kind: key.Kind, Member: member, Label: key.Label, Envs: key.Envs, MintedByKeyId: key.ParentID,
+		Id: key.ID, Kind: key.Kind, Member: member, Label: key.Label, Envs: key.Envs, MintedByKeyId: key.ParentID, Alias: key.Alias,
 		CreateTime: timestamppb.New(key.CreatedAt), ExpireTime: ExpireTime(key.ExpiresAt),
 	}
 }

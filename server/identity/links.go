@@ -12,25 +12,19 @@ import (
 
 const linkLifetime = time.Minute
 
-// MintLink stores a link, and returns its secret, which Login accepts once within a minute of CreatedAt.
-// The link describes the session that it will open: MemberID, ParentID, one env, and in ExpiresAt that session's latest end,
-// by default and at most 12 hours on. Label, if set, is the ID of a session that must still be open then.
-func MintLink(change *postgres.Change, tenant string, link *postgres.Key) string {
-	link.Kind, link.ExpiresAt = icev1.KeyKind_KEY_KIND_LINK, earliest(link.ExpiresAt, link.CreatedAt.Add(sessionLifetime))
-	return mint(change, tenant, link)
-}
-
 // LinkURL is the page at which a browser redeems a link.
 func LinkURL(publicURL, link string) string { return publicURL + "/console/link?code=" + link }
 
+// CreateLink stores a link that describes the session which it will open. Its label is the session that must still be open then.
 func (s Sessions) CreateLink(ctx context.Context, _ *icev1.CreateLinkRequest) (*icev1.CreateLinkResponse, error) {
 	resp := &icev1.CreateLinkResponse{}
 	return resp, From(ctx).Change(ctx, func(c *Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
 		session := c.Credential
 		link := &postgres.Key{
-			MemberID: c.Member.ID, ParentID: session.ParentID, Label: session.ID, Envs: session.Envs, CreatedAt: c.Now, ExpiresAt: session.ExpiresAt,
+			Kind: icev1.KeyKind_KEY_KIND_LINK, MemberID: c.Member.ID, ParentID: session.ParentID, Label: session.ID,
+			Envs: session.Envs, CreatedAt: c.Now, ExpiresAt: session.ExpiresAt,
 		}
-		resp.Url = LinkURL(s.PublicURL, MintLink(change, c.Tenant.Key, link))
+		resp.Url = LinkURL(s.PublicURL, mint(change, c.Tenant.Key, link))
 		return c.Event("session.link", link.ID, "session", session.ID), nil
 	})
 }

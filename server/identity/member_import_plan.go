@@ -77,9 +77,9 @@ func (p *importPlan) review(member *access.Member, person *icev1.ImportedMember,
 	default:
 		p.report.Kept = append(p.report.Kept, member.Name)
 	}
-	if role == icev1.Role_ROLE_ADMIN {
+	if managesMembers(&postgres.Member{Role: role, Envs: member.Envs}) {
 		p.keepsAdmin = true
-	} else if member.Role == icev1.Role_ROLE_ADMIN {
+	} else if managesMembers(member.Member) {
 		p.lostAdmins = append(p.lostAdmins, member.Name+onLine(person))
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
 	"github.com/ice-develop/ice/internal/secret"
@@ -49,13 +51,18 @@ func (Members) UpdateMember(ctx context.Context, req *icev1.UpdateMemberRequest)
 		if err := tidyMember(c.Tenant.Key, row); err != nil {
 			return nil, err
 		}
+		if req.Envs != nil {
+			if err := c.limitEnvs(row, req.Envs.Envs); err != nil {
+				return nil, err
+			}
+		}
 		if row.Role != icev1.Role_ROLE_ADMIN {
 			if err := c.canSpare(before); err != nil {
 				return nil, err
 			}
 		}
 		resp.Member = describeMember(c.Tenant, &access.Member{Member: row, GroupIDs: before.GroupIDs})
-		if row.Role == before.Role && row.MCPAccess == before.MCPAccess && slices.Equal(row.Duties, before.Duties) {
+		if proto.Equal(resp.Member, describeMember(c.Tenant, before)) {
 			return nil, nil
 		}
 		change.PutMember(row)
@@ -72,6 +79,9 @@ func updated(row postgres.Member, req *icev1.UpdateMemberRequest) *postgres.Memb
 	}
 	if req.McpAccess != nil {
 		row.MCPAccess = *req.McpAccess
+	}
+	if req.Unpin {
+		row.Pin = ""
 	}
 	return &row
 }
@@ -123,11 +133,15 @@ func (c *Caller) canSpare(member *access.Member) error {
 		return nil
 	}
 	for other := range c.Tenant.Members("") {
-		if other.Role == icev1.Role_ROLE_ADMIN && other.ID != member.ID {
+		if managesMembers(other.Member) && other.ID != member.ID {
 			return nil
 		}
 	}
 	return refusal.LastAdmin.Errorf("%s is the last admin of %s: make someone else an admin first", member.Name, c.Tenant.Key)
+}
+
+func managesMembers(member *postgres.Member) bool {
+	return member.Role == icev1.Role_ROLE_ADMIN && mayEnter(member, icev1.Env_ENV_PROD)
 }
 
 // dutiesIn lists the duties that exist in a tenant.
@@ -156,11 +170,11 @@ func tidyMember(tenant string, row *postgres.Member) (err error) {
 
 func (c *Caller) memberEvent(action string, row *postgres.Member) *icev1.AuditEvent {
 	return c.Event(action, row.Name, "member_id", row.ID, "role", icev1.Word(row.Role), "duties", list(row.Duties),
-		"mcp_access", strconv.FormatBool(row.MCPAccess))
+		"mcp_access", strconv.FormatBool(row.MCPAccess), "envs", list(row.Envs), "pinned", strconv.FormatBool(row.Pin != ""))
 }
 
 func describeMember(tenant *access.Snapshot, m *access.Member) *icev1.Member {
-	described := &icev1.Member{Id: m.ID, Name: m.Name, Role: m.Role, Duties: m.Duties, McpAccess: m.MCPAccess}
+	described := &icev1.Member{Id: m.ID, Name: m.Name, Role: m.Role, Duties: m.Duties, McpAccess: m.MCPAccess, Envs: m.Envs, Pinned: m.Pin != ""}
 	for _, id := range m.GroupIDs {
 		described.Groups = append(described.Groups, tenant.Group(id).Name)
 	}

@@ -119,42 +119,6 @@ func ownVersion(c *identity.Caller, text string) (*postgres.Version, error) {
 	return version, nil
 }
 
-type toolsRequest interface {
-	paging.Request
-	GetSearch() string
-}
-
-// listTools pages through a catalog that the caller may see.
-func listTools(ctx context.Context, c *identity.Caller, store *catalogs.Store, id string, m *icev1.Manifest, req toolsRequest) ([]*icev1.Tool, string, error) {
-	page, err := identity.PageOf[string](c, req)
-	if err != nil {
-		return nil, "", err
-	}
-	index, err := c.Tools(ctx, id)
-	if err != nil {
-		return nil, "", err
-	}
-	content, err := readCatalog(ctx, c, store, m)
-	if err != nil {
-		return nil, "", err
-	}
-	// The index and the catalog hold the same tools in the same order.
-	rest := index.After(page.After)
-	definitions := content.Tools[len(index)-len(rest):]
-	var tools []*icev1.Tool
-	search := names.Search(req.GetSearch())
-	for i := 0; i < len(rest) && len(tools) < page.Limit; i++ {
-		if search(rest[i].Name) {
-			tools = append(tools, &icev1.Tool{
-				Name: rest[i].Name, Role: rest[i].Role, ConsentDigest: rest[i].Consent.String(), Definition: definitions[i].Definition,
-				Findings: definitions[i].Findings(),
-			})
-		}
-	}
-	tools, next := paging.Cut(page, tools, func(i int) string { return tools[i].Name })
-	return tools, next, nil
-}
-
 // checkAppFilter allows the empty name, which means every app.
 func checkAppFilter(app string) error {
 	if app == "" {

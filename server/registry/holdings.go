@@ -15,15 +15,13 @@ import (
 	"github.com/ice-develop/ice/storage/postgres"
 )
 
-const maxHeldTools = 100
-
 func (Grants) ListHoldings(ctx context.Context, req *icev1.ListHoldingsRequest) (*icev1.ListHoldingsResponse, error) {
 	c := identity.From(ctx)
 	if err := names.CheckApp(req.App); err != nil {
 		return nil, err
 	}
-	if len(req.Tools) > maxHeldTools {
-		return nil, refusal.BadRequest.Errorf("name at most %d tools", maxHeldTools)
+	if len(req.Tools) > maxNamedTools {
+		return nil, refusal.BadRequest.Errorf("name at most %d tools", maxNamedTools)
 	}
 	// The order does not depend on the tools, so a token outlasts a change of them.
 	page, err := identity.PageOf[string](c, &icev1.ListHoldingsRequest{App: req.App, Search: req.Search, PageSize: req.PageSize, PageToken: req.PageToken})

@@ -20,26 +20,31 @@ type Key struct {
 	CreatedAt time.Time
 	// ExpiresAt is zero for a key that does not expire.
 	ExpiresAt time.Time
+	// An agent key from OAuth may be for one app. Its secret works until RefreshBy, and was replaced Refreshes times.
+	Alias     string
+	Refreshes int32
+	RefreshBy time.Time
 	Ended     bool
 }
 
 const selectKeys = `
-	SELECT id, kind, member_id, parent_id, hash, label, array_to_string(envs, ' '), created_at, expires_at, ended FROM keys`
+	SELECT id, kind, member_id, parent_id, hash, label, array_to_string(envs, ' '), created_at, expires_at,
+		alias, refreshes, refresh_by, ended FROM keys`
 
 func (k *Key) fields() []any {
 	return []any{
 		&k.ID, word(&k.Kind), &k.MemberID, &k.ParentID, digest(&k.Hash), &k.Label, words(&k.Envs),
-		&k.CreatedAt, nullable(&k.ExpiresAt), &k.Ended,
+		&k.CreatedAt, nullable(&k.ExpiresAt), &k.Alias, &k.Refreshes, nullable(&k.RefreshBy), &k.Ended,
 	}
 }
 
 // AddKey stores a key or a session.
 func (c *Change) AddKey(k *Key) {
 	c.queue(`
-		INSERT INTO keys (tenant, id, kind, member_id, parent_id, hash, label, envs, created_at, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		INSERT INTO keys (tenant, id, kind, member_id, parent_id, hash, label, envs, created_at, expires_at, alias, refresh_by)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
 		c.tenant, k.ID, icev1.Word(k.Kind), k.MemberID, k.ParentID, k.Hash[:], k.Label, icev1.Words(k.Envs),
-		k.CreatedAt, nullable(&k.ExpiresAt))
+		k.CreatedAt, nullable(&k.ExpiresAt), k.Alias, nullable(&k.RefreshBy))
 }
 
 // EndKeys revokes keys or sessions, and the sessions that they opened.
@@ -49,17 +54,17 @@ func (c *Change) EndKeys(ids []string) {
 		c.tenant, ids)
 }
 
-// Keys finds the key with that ID, and the keys of that member, revoked or not. Either may be empty.
+// Keys finds the key with that ID, and the keys of that member with the sessions that no key opened, revoked or not. Either may be empty.
 func (s *Scope) Keys(ctx context.Context, id, memberID string) ([]*Key, error) {
 	return all(ctx, s, (*Key).fields,
-		selectKeys+` WHERE tenant = $1 AND (id = $2 OR member_id = $3) AND kind NOT IN ('session', 'link') ORDER BY id`, s.tenant, id, memberID)
+		selectKeys+` WHERE tenant = $1 AND (id = $2 OR member_id = $3) AND (kind NOT IN ('session', 'link') OR parent_id = '') ORDER BY id`, s.tenant, id, memberID)
 }
 
 // KeysWithDescendants finds the given keys and all that were minted from them, revoked or not.
 func (s *Scope) KeysWithDescendants(ctx context.Context, ids []string) ([]*Key, error) {
 	return all(ctx, s, (*Key).fields, `
 		WITH RECURSIVE family AS (
-			SELECT id FROM keys WHERE tenant = $1 AND id = ANY($2::text[])
+			SELECT unnest($2::text[])::word AS id
 			UNION
 			SELECT k.id FROM keys k JOIN family ON k.parent_id = family.id WHERE k.tenant = $1 AND k.kind NOT IN ('session', 'link'))`+
 		selectKeys+` WHERE tenant = $1 AND id IN (SELECT id FROM family) ORDER BY id`, s.tenant, ids)

@@ -13,21 +13,25 @@ type Member struct {
 	Role      icev1.Role
 	Duties    []icev1.Duty
 	MCPAccess bool
-	Ended     bool
+	// Envs are where the member may sign in. Empty means everywhere.
+	Envs []icev1.Env
+	// Pin names the member's account at the tenant's provider, from their first sign-in there.
+	Pin   string
+	Ended bool
 }
 
-const selectMembers = `SELECT id, name, role, array_to_string(duties, ' '), mcp_access, ended FROM members`
+const selectMembers = `SELECT id, name, role, array_to_string(duties, ' '), mcp_access, array_to_string(envs, ' '), pin, ended FROM members`
 
 func (m *Member) fields() []any {
-	return []any{&m.ID, &m.Name, word(&m.Role), words(&m.Duties), &m.MCPAccess, &m.Ended}
+	return []any{&m.ID, &m.Name, word(&m.Role), words(&m.Duties), &m.MCPAccess, words(&m.Envs), &m.Pin, &m.Ended}
 }
 
-// PutMember adds a member, or sets the role, duties and MCP access of the one with that ID.
+// PutMember adds a member, or sets all but the name of the one with that ID.
 func (c *Change) PutMember(m *Member) {
 	c.queue(`
-		INSERT INTO members (tenant, id, name, folded_name, role, duties, mcp_access) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (tenant, id) DO UPDATE SET role = $5, duties = $6, mcp_access = $7`,
-		c.tenant, m.ID, m.Name, names.Fold(m.Name), icev1.Word(m.Role), icev1.Words(m.Duties), m.MCPAccess)
+		INSERT INTO members (tenant, id, name, folded_name, role, duties, mcp_access, envs, pin) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (tenant, id) DO UPDATE SET role = $5, duties = $6, mcp_access = $7, envs = $8, pin = $9`,
+		c.tenant, m.ID, m.Name, names.Fold(m.Name), icev1.Word(m.Role), icev1.Words(m.Duties), m.MCPAccess, icev1.Words(m.Envs), m.Pin)
 }
 
 // EndMember ends members with their keys, sessions, group places and approvals.

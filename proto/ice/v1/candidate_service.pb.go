@@ -518,9 +518,13 @@ type ListCandidateToolsRequest struct {
 	// As in GetCandidateRequest.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// If set, only those whose name holds this text, in any case.
-	Search        string `protobuf:"bytes,2,opt,name=search,proto3" json:"search,omitempty"`
-	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Search string `protobuf:"bytes,2,opt,name=search,proto3" json:"search,omitempty"`
+	// If set, only those with a finding that is at least this severe.
+	Severity Severity `protobuf:"varint,3,opt,name=severity,proto3,enum=ice.v1.Severity" json:"severity,omitempty"`
+	// If set, only those named: at most 100.
+	Names         []string `protobuf:"bytes,4,rep,name=names,proto3" json:"names,omitempty"`
+	PageSize      int32    `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string   `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -567,6 +571,20 @@ func (x *ListCandidateToolsRequest) GetSearch() string {
 		return x.Search
 	}
 	return ""
+}
+
+func (x *ListCandidateToolsRequest) GetSeverity() Severity {
+	if x != nil {
+		return x.Severity
+	}
+	return Severity_SEVERITY_UNSPECIFIED
+}
+
+func (x *ListCandidateToolsRequest) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
 }
 
 func (x *ListCandidateToolsRequest) GetPageSize() int32 {
@@ -674,10 +692,12 @@ const file_ice_v1_candidate_service_proto_rawDesc = "" +
 	"\n" +
 	"candidates\x18\x01 \x03(\v2\x11.ice.v1.CandidateR\n" +
 	"candidates\x12&\n" +
-	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"\x7f\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"\xc3\x01\n" +
 	"\x19ListCandidateToolsRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
-	"\x06search\x18\x02 \x01(\tR\x06search\x12\x1b\n" +
+	"\x06search\x18\x02 \x01(\tR\x06search\x12,\n" +
+	"\bseverity\x18\x03 \x01(\x0e2\x10.ice.v1.SeverityR\bseverity\x12\x14\n" +
+	"\x05names\x18\x04 \x03(\tR\x05names\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"h\n" +
@@ -724,7 +744,8 @@ var file_ice_v1_candidate_service_proto_goTypes = []any{
 	(Mode)(0),                          // 12: ice.v1.Mode
 	(*Candidate)(nil),                  // 13: ice.v1.Candidate
 	(*Finding)(nil),                    // 14: ice.v1.Finding
-	(*Tool)(nil),                       // 15: ice.v1.Tool
+	(Severity)(0),                      // 15: ice.v1.Severity
+	(*Tool)(nil),                       // 16: ice.v1.Tool
 }
 var file_ice_v1_candidate_service_proto_depIdxs = []int32{
 	0,  // 0: ice.v1.CuratedTool.state:type_name -> ice.v1.ToolState
@@ -736,20 +757,21 @@ var file_ice_v1_candidate_service_proto_depIdxs = []int32{
 	14, // 6: ice.v1.SyncResponse.findings:type_name -> ice.v1.Finding
 	13, // 7: ice.v1.GetCandidateResponse.candidate:type_name -> ice.v1.Candidate
 	13, // 8: ice.v1.ListCandidatesResponse.candidates:type_name -> ice.v1.Candidate
-	15, // 9: ice.v1.ListCandidateToolsResponse.tools:type_name -> ice.v1.Tool
-	2,  // 10: ice.v1.CandidateService.Sync:input_type -> ice.v1.SyncRequest
-	4,  // 11: ice.v1.CandidateService.GetCandidate:input_type -> ice.v1.GetCandidateRequest
-	6,  // 12: ice.v1.CandidateService.ListCandidates:input_type -> ice.v1.ListCandidatesRequest
-	8,  // 13: ice.v1.CandidateService.ListCandidateTools:input_type -> ice.v1.ListCandidateToolsRequest
-	3,  // 14: ice.v1.CandidateService.Sync:output_type -> ice.v1.SyncResponse
-	5,  // 15: ice.v1.CandidateService.GetCandidate:output_type -> ice.v1.GetCandidateResponse
-	7,  // 16: ice.v1.CandidateService.ListCandidates:output_type -> ice.v1.ListCandidatesResponse
-	9,  // 17: ice.v1.CandidateService.ListCandidateTools:output_type -> ice.v1.ListCandidateToolsResponse
-	14, // [14:18] is the sub-list for method output_type
-	10, // [10:14] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	15, // 9: ice.v1.ListCandidateToolsRequest.severity:type_name -> ice.v1.Severity
+	16, // 10: ice.v1.ListCandidateToolsResponse.tools:type_name -> ice.v1.Tool
+	2,  // 11: ice.v1.CandidateService.Sync:input_type -> ice.v1.SyncRequest
+	4,  // 12: ice.v1.CandidateService.GetCandidate:input_type -> ice.v1.GetCandidateRequest
+	6,  // 13: ice.v1.CandidateService.ListCandidates:input_type -> ice.v1.ListCandidatesRequest
+	8,  // 14: ice.v1.CandidateService.ListCandidateTools:input_type -> ice.v1.ListCandidateToolsRequest
+	3,  // 15: ice.v1.CandidateService.Sync:output_type -> ice.v1.SyncResponse
+	5,  // 16: ice.v1.CandidateService.GetCandidate:output_type -> ice.v1.GetCandidateResponse
+	7,  // 17: ice.v1.CandidateService.ListCandidates:output_type -> ice.v1.ListCandidatesResponse
+	9,  // 18: ice.v1.CandidateService.ListCandidateTools:output_type -> ice.v1.ListCandidateToolsResponse
+	15, // [15:19] is the sub-list for method output_type
+	11, // [11:15] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_candidate_service_proto_init() }

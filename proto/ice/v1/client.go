@@ -14,6 +14,13 @@ import (
 //go:embed ice.swagger.json
 var OpenAPI []byte
 
+const (
+	// CommandLineClient is the OAuth client of `ice login` and `waid login`. Its token is a session.
+	CommandLineClient = "ice-command-line"
+	// ShowCodeRedirect is that client's redirect URI for a code that is shown, to be pasted.
+	ShowCodeRedirect = "urn:ietf:wg:oauth:2.0:oob"
+)
+
 // A Client has every RPC.
 type Client struct {
 	AccessServiceClient
@@ -28,6 +35,7 @@ type Client struct {
 	ReviewServiceClient
 	SessionServiceClient
 	SigningServiceClient
+	SsoServiceClient
 	TenantServiceClient
 	VersionServiceClient
 }
@@ -47,6 +55,7 @@ func NewClient(conn grpc.ClientConnInterface) Client {
 		NewReviewServiceClient(conn),
 		NewSessionServiceClient(conn),
 		NewSigningServiceClient(conn),
+		NewSsoServiceClient(conn),
 		NewTenantServiceClient(conn),
 		NewVersionServiceClient(conn),
 	}
@@ -67,6 +76,7 @@ func (c Client) RegisterHandlers(ctx context.Context, mux *runtime.ServeMux) err
 		RegisterReviewServiceHandlerClient(ctx, mux, c),
 		RegisterSessionServiceHandlerClient(ctx, mux, c),
 		RegisterSigningServiceHandlerClient(ctx, mux, c),
+		RegisterSsoServiceHandlerClient(ctx, mux, c),
 		RegisterTenantServiceHandlerClient(ctx, mux, c),
 		RegisterVersionServiceHandlerClient(ctx, mux, c),
 	)

@@ -366,11 +366,15 @@ type Member struct {
 	// Never reused: a member who is removed and added again has a new one.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// A name or e-mail address, compared without case.
-	Name          string   `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	Role          Role     `protobuf:"varint,3,opt,name=role,proto3,enum=ice.v1.Role" json:"role,omitempty"`
-	Duties        []Duty   `protobuf:"varint,4,rep,packed,name=duties,proto3,enum=ice.v1.Duty" json:"duties,omitempty"`
-	Groups        []string `protobuf:"bytes,5,rep,name=groups,proto3" json:"groups,omitempty"`
-	McpAccess     bool     `protobuf:"varint,6,opt,name=mcp_access,json=mcpAccess,proto3" json:"mcp_access,omitempty"`
+	Name      string   `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Role      Role     `protobuf:"varint,3,opt,name=role,proto3,enum=ice.v1.Role" json:"role,omitempty"`
+	Duties    []Duty   `protobuf:"varint,4,rep,packed,name=duties,proto3,enum=ice.v1.Duty" json:"duties,omitempty"`
+	Groups    []string `protobuf:"bytes,5,rep,name=groups,proto3" json:"groups,omitempty"`
+	McpAccess bool     `protobuf:"varint,6,opt,name=mcp_access,json=mcpAccess,proto3" json:"mcp_access,omitempty"`
+	// Where the member's sessions and keys work. Empty means everywhere.
+	Envs []Env `protobuf:"varint,7,rep,packed,name=envs,proto3,enum=ice.v1.Env" json:"envs,omitempty"`
+	// Whether single sign-on has tied the member to an account at the provider.
+	Pinned        bool `protobuf:"varint,8,opt,name=pinned,proto3" json:"pinned,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -447,6 +451,20 @@ func (x *Member) GetMcpAccess() bool {
 	return false
 }
 
+func (x *Member) GetEnvs() []Env {
+	if x != nil {
+		return x.Envs
+	}
+	return nil
+}
+
+func (x *Member) GetPinned() bool {
+	if x != nil {
+		return x.Pinned
+	}
+	return false
+}
+
 type Group struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -514,11 +532,14 @@ type Key struct {
 	Member string                 `protobuf:"bytes,3,opt,name=member,proto3" json:"member,omitempty"`
 	Label  string                 `protobuf:"bytes,4,opt,name=label,proto3" json:"label,omitempty"`
 	Envs   []Env                  `protobuf:"varint,5,rep,packed,name=envs,proto3,enum=ice.v1.Env" json:"envs,omitempty"`
-	// Empty for a tenant's first key and for one made by `ice bootstrap`.
+	// Empty for a tenant's first key, one made by `ice bootstrap`, and one that OAuth gave.
+	// "sso-" and a member's ID if that member minted it after single sign-on.
 	MintedByKeyId string                 `protobuf:"bytes,6,opt,name=minted_by_key_id,json=mintedByKeyId,proto3" json:"minted_by_key_id,omitempty"`
 	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// Absent if the key does not expire.
-	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// If set, this agent key works only at the endpoint of the app with that alias.
+	Alias         string `protobuf:"bytes,9,opt,name=alias,proto3" json:"alias,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -609,13 +630,20 @@ func (x *Key) GetExpireTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Key) GetAlias() string {
+	if x != nil {
+		return x.Alias
+	}
+	return ""
+}
+
 type Session struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	Env    Env                    `protobuf:"varint,2,opt,name=env,proto3,enum=ice.v1.Env" json:"env,omitempty"`
 	Mode   Mode                   `protobuf:"varint,3,opt,name=mode,proto3,enum=ice.v1.Mode" json:"mode,omitempty"`
 	Member *Member                `protobuf:"bytes,4,opt,name=member,proto3" json:"member,omitempty"`
-	// The API key that opened the session.
+	// The API key that opened the session. Empty after single sign-on.
 	KeyId      string                 `protobuf:"bytes,5,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	// The MCP endpoint of this tenant and env. Append "/ALIAS" for one app.
@@ -713,7 +741,7 @@ const file_ice_v1_identity_proto_rawDesc = "" +
 	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12\x1c\n" +
 	"\tsuspended\x18\x03 \x01(\bR\tsuspended\x12+\n" +
-	"\x11suspension_reason\x18\x04 \x01(\tR\x10suspensionReason\"\xab\x01\n" +
+	"\x11suspension_reason\x18\x04 \x01(\tR\x10suspensionReason\"\xe4\x01\n" +
 	"\x06Member\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -721,11 +749,13 @@ const file_ice_v1_identity_proto_rawDesc = "" +
 	"\x06duties\x18\x04 \x03(\x0e2\f.ice.v1.DutyR\x06duties\x12\x16\n" +
 	"\x06groups\x18\x05 \x03(\tR\x06groups\x12\x1d\n" +
 	"\n" +
-	"mcp_access\x18\x06 \x01(\bR\tmcpAccess\"N\n" +
+	"mcp_access\x18\x06 \x01(\bR\tmcpAccess\x12\x1f\n" +
+	"\x04envs\x18\a \x03(\x0e2\v.ice.v1.EnvR\x04envs\x12\x16\n" +
+	"\x06pinned\x18\b \x01(\bR\x06pinned\"N\n" +
 	"\x05Group\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12!\n" +
-	"\fmember_count\x18\x03 \x01(\x05R\vmemberCount\"\xac\x02\n" +
+	"\fmember_count\x18\x03 \x01(\x05R\vmemberCount\"\xc2\x02\n" +
 	"\x03Key\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12#\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x0f.ice.v1.KeyKindR\x04kind\x12\x16\n" +
@@ -736,7 +766,8 @@ const file_ice_v1_identity_proto_rawDesc = "" +
 	"\vcreate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vexpire_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"expireTime\"\xf7\x01\n" +
+	"expireTime\x12\x14\n" +
+	"\x05alias\x18\t \x01(\tR\x05alias\"\xf7\x01\n" +
 	"\aSession\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x1d\n" +
 	"\x03env\x18\x02 \x01(\x0e2\v.ice.v1.EnvR\x03env\x12 \n" +
@@ -805,19 +836,20 @@ var file_ice_v1_identity_proto_depIdxs = []int32{
 	10, // 0: ice.v1.Tenant.create_time:type_name -> google.protobuf.Timestamp
 	2,  // 1: ice.v1.Member.role:type_name -> ice.v1.Role
 	3,  // 2: ice.v1.Member.duties:type_name -> ice.v1.Duty
-	4,  // 3: ice.v1.Key.kind:type_name -> ice.v1.KeyKind
-	0,  // 4: ice.v1.Key.envs:type_name -> ice.v1.Env
-	10, // 5: ice.v1.Key.create_time:type_name -> google.protobuf.Timestamp
-	10, // 6: ice.v1.Key.expire_time:type_name -> google.protobuf.Timestamp
-	0,  // 7: ice.v1.Session.env:type_name -> ice.v1.Env
-	1,  // 8: ice.v1.Session.mode:type_name -> ice.v1.Mode
-	6,  // 9: ice.v1.Session.member:type_name -> ice.v1.Member
-	10, // 10: ice.v1.Session.expire_time:type_name -> google.protobuf.Timestamp
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	0,  // 3: ice.v1.Member.envs:type_name -> ice.v1.Env
+	4,  // 4: ice.v1.Key.kind:type_name -> ice.v1.KeyKind
+	0,  // 5: ice.v1.Key.envs:type_name -> ice.v1.Env
+	10, // 6: ice.v1.Key.create_time:type_name -> google.protobuf.Timestamp
+	10, // 7: ice.v1.Key.expire_time:type_name -> google.protobuf.Timestamp
+	0,  // 8: ice.v1.Session.env:type_name -> ice.v1.Env
+	1,  // 9: ice.v1.Session.mode:type_name -> ice.v1.Mode
+	6,  // 10: ice.v1.Session.member:type_name -> ice.v1.Member
+	10, // 11: ice.v1.Session.expire_time:type_name -> google.protobuf.Timestamp
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_identity_proto_init() }

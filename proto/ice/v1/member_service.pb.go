@@ -132,7 +132,11 @@ type UpdateMemberRequest struct {
 	// Replaces the member's duties; present and empty removes them all.
 	Duties *UpdateMemberRequest_Duties `protobuf:"bytes,3,opt,name=duties,proto3" json:"duties,omitempty"`
 	// Switches all of the member's tool access off or on, and loses no grant.
-	McpAccess     *bool `protobuf:"varint,4,opt,name=mcp_access,json=mcpAccess,proto3,oneof" json:"mcp_access,omitempty"`
+	McpAccess *bool `protobuf:"varint,4,opt,name=mcp_access,json=mcpAccess,proto3,oneof" json:"mcp_access,omitempty"`
+	// Limits where the member may sign in, and where the sessions and keys that they have work. It names at least one env.
+	Envs *UpdateMemberRequest_Envs `protobuf:"bytes,5,opt,name=envs,proto3" json:"envs,omitempty"`
+	// Forgets the member's account at the provider, so that their next sign-in goes by name.
+	Unpin         bool `protobuf:"varint,6,opt,name=unpin,proto3" json:"unpin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -191,6 +195,20 @@ func (x *UpdateMemberRequest) GetDuties() *UpdateMemberRequest_Duties {
 func (x *UpdateMemberRequest) GetMcpAccess() bool {
 	if x != nil && x.McpAccess != nil {
 		return *x.McpAccess
+	}
+	return false
+}
+
+func (x *UpdateMemberRequest) GetEnvs() *UpdateMemberRequest_Envs {
+	if x != nil {
+		return x.Envs
+	}
+	return nil
+}
+
+func (x *UpdateMemberRequest) GetUnpin() bool {
+	if x != nil {
+		return x.Unpin
 	}
 	return false
 }
@@ -817,6 +835,50 @@ func (x *UpdateMemberRequest_Duties) GetDuties() []Duty {
 	return nil
 }
 
+type UpdateMemberRequest_Envs struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Envs          []Env                  `protobuf:"varint,1,rep,packed,name=envs,proto3,enum=ice.v1.Env" json:"envs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateMemberRequest_Envs) Reset() {
+	*x = UpdateMemberRequest_Envs{}
+	mi := &file_ice_v1_member_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateMemberRequest_Envs) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateMemberRequest_Envs) ProtoMessage() {}
+
+func (x *UpdateMemberRequest_Envs) ProtoReflect() protoreflect.Message {
+	mi := &file_ice_v1_member_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateMemberRequest_Envs.ProtoReflect.Descriptor instead.
+func (*UpdateMemberRequest_Envs) Descriptor() ([]byte, []int) {
+	return file_ice_v1_member_service_proto_rawDescGZIP(), []int{2, 1}
+}
+
+func (x *UpdateMemberRequest_Envs) GetEnvs() []Env {
+	if x != nil {
+		return x.Envs
+	}
+	return nil
+}
+
 var File_ice_v1_member_service_proto protoreflect.FileDescriptor
 
 const file_ice_v1_member_service_proto_rawDesc = "" +
@@ -827,15 +889,19 @@ const file_ice_v1_member_service_proto_rawDesc = "" +
 	"\x04role\x18\x02 \x01(\x0e2\f.ice.v1.RoleR\x04role\x12$\n" +
 	"\x06duties\x18\x03 \x03(\x0e2\f.ice.v1.DutyR\x06duties\";\n" +
 	"\x11AddMemberResponse\x12&\n" +
-	"\x06member\x18\x01 \x01(\v2\x0e.ice.v1.MemberR\x06member\"\xf8\x01\n" +
+	"\x06member\x18\x01 \x01(\v2\x0e.ice.v1.MemberR\x06member\"\xed\x02\n" +
 	"\x13UpdateMemberRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\x04role\x18\x02 \x01(\x0e2\f.ice.v1.RoleH\x00R\x04role\x88\x01\x01\x12:\n" +
 	"\x06duties\x18\x03 \x01(\v2\".ice.v1.UpdateMemberRequest.DutiesR\x06duties\x12\"\n" +
 	"\n" +
-	"mcp_access\x18\x04 \x01(\bH\x01R\tmcpAccess\x88\x01\x01\x1a.\n" +
+	"mcp_access\x18\x04 \x01(\bH\x01R\tmcpAccess\x88\x01\x01\x124\n" +
+	"\x04envs\x18\x05 \x01(\v2 .ice.v1.UpdateMemberRequest.EnvsR\x04envs\x12\x14\n" +
+	"\x05unpin\x18\x06 \x01(\bR\x05unpin\x1a.\n" +
 	"\x06Duties\x12$\n" +
-	"\x06duties\x18\x01 \x03(\x0e2\f.ice.v1.DutyR\x06dutiesB\a\n" +
+	"\x06duties\x18\x01 \x03(\x0e2\f.ice.v1.DutyR\x06duties\x1a'\n" +
+	"\x04Envs\x12\x1f\n" +
+	"\x04envs\x18\x01 \x03(\x0e2\v.ice.v1.EnvR\x04envsB\a\n" +
 	"\x05_roleB\r\n" +
 	"\v_mcp_access\">\n" +
 	"\x14UpdateMemberResponse\x12&\n" +
@@ -900,7 +966,7 @@ func file_ice_v1_member_service_proto_rawDescGZIP() []byte {
 	return file_ice_v1_member_service_proto_rawDescData
 }
 
-var file_ice_v1_member_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_ice_v1_member_service_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_ice_v1_member_service_proto_goTypes = []any{
 	(*AddMemberRequest)(nil),           // 0: ice.v1.AddMemberRequest
 	(*AddMemberResponse)(nil),          // 1: ice.v1.AddMemberResponse
@@ -915,40 +981,44 @@ var file_ice_v1_member_service_proto_goTypes = []any{
 	(*ListMembersRequest)(nil),         // 10: ice.v1.ListMembersRequest
 	(*ListMembersResponse)(nil),        // 11: ice.v1.ListMembersResponse
 	(*UpdateMemberRequest_Duties)(nil), // 12: ice.v1.UpdateMemberRequest.Duties
-	(Role)(0),                          // 13: ice.v1.Role
-	(Duty)(0),                          // 14: ice.v1.Duty
-	(*Member)(nil),                     // 15: ice.v1.Member
+	(*UpdateMemberRequest_Envs)(nil),   // 13: ice.v1.UpdateMemberRequest.Envs
+	(Role)(0),                          // 14: ice.v1.Role
+	(Duty)(0),                          // 15: ice.v1.Duty
+	(*Member)(nil),                     // 16: ice.v1.Member
+	(Env)(0),                           // 17: ice.v1.Env
 }
 var file_ice_v1_member_service_proto_depIdxs = []int32{
-	13, // 0: ice.v1.AddMemberRequest.role:type_name -> ice.v1.Role
-	14, // 1: ice.v1.AddMemberRequest.duties:type_name -> ice.v1.Duty
-	15, // 2: ice.v1.AddMemberResponse.member:type_name -> ice.v1.Member
-	13, // 3: ice.v1.UpdateMemberRequest.role:type_name -> ice.v1.Role
+	14, // 0: ice.v1.AddMemberRequest.role:type_name -> ice.v1.Role
+	15, // 1: ice.v1.AddMemberRequest.duties:type_name -> ice.v1.Duty
+	16, // 2: ice.v1.AddMemberResponse.member:type_name -> ice.v1.Member
+	14, // 3: ice.v1.UpdateMemberRequest.role:type_name -> ice.v1.Role
 	12, // 4: ice.v1.UpdateMemberRequest.duties:type_name -> ice.v1.UpdateMemberRequest.Duties
-	15, // 5: ice.v1.UpdateMemberResponse.member:type_name -> ice.v1.Member
-	7,  // 6: ice.v1.ImportMembersRequest.members:type_name -> ice.v1.ImportedMember
-	13, // 7: ice.v1.ImportedMember.role:type_name -> ice.v1.Role
-	9,  // 8: ice.v1.ImportMembersResponse.added:type_name -> ice.v1.MemberChange
-	9,  // 9: ice.v1.ImportMembersResponse.changed:type_name -> ice.v1.MemberChange
-	13, // 10: ice.v1.MemberChange.role:type_name -> ice.v1.Role
-	13, // 11: ice.v1.MemberChange.previous_role:type_name -> ice.v1.Role
-	15, // 12: ice.v1.ListMembersResponse.members:type_name -> ice.v1.Member
-	14, // 13: ice.v1.UpdateMemberRequest.Duties.duties:type_name -> ice.v1.Duty
-	0,  // 14: ice.v1.MemberService.AddMember:input_type -> ice.v1.AddMemberRequest
-	2,  // 15: ice.v1.MemberService.UpdateMember:input_type -> ice.v1.UpdateMemberRequest
-	4,  // 16: ice.v1.MemberService.RemoveMember:input_type -> ice.v1.RemoveMemberRequest
-	6,  // 17: ice.v1.MemberService.ImportMembers:input_type -> ice.v1.ImportMembersRequest
-	10, // 18: ice.v1.MemberService.ListMembers:input_type -> ice.v1.ListMembersRequest
-	1,  // 19: ice.v1.MemberService.AddMember:output_type -> ice.v1.AddMemberResponse
-	3,  // 20: ice.v1.MemberService.UpdateMember:output_type -> ice.v1.UpdateMemberResponse
-	5,  // 21: ice.v1.MemberService.RemoveMember:output_type -> ice.v1.RemoveMemberResponse
-	8,  // 22: ice.v1.MemberService.ImportMembers:output_type -> ice.v1.ImportMembersResponse
-	11, // 23: ice.v1.MemberService.ListMembers:output_type -> ice.v1.ListMembersResponse
-	19, // [19:24] is the sub-list for method output_type
-	14, // [14:19] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	13, // 5: ice.v1.UpdateMemberRequest.envs:type_name -> ice.v1.UpdateMemberRequest.Envs
+	16, // 6: ice.v1.UpdateMemberResponse.member:type_name -> ice.v1.Member
+	7,  // 7: ice.v1.ImportMembersRequest.members:type_name -> ice.v1.ImportedMember
+	14, // 8: ice.v1.ImportedMember.role:type_name -> ice.v1.Role
+	9,  // 9: ice.v1.ImportMembersResponse.added:type_name -> ice.v1.MemberChange
+	9,  // 10: ice.v1.ImportMembersResponse.changed:type_name -> ice.v1.MemberChange
+	14, // 11: ice.v1.MemberChange.role:type_name -> ice.v1.Role
+	14, // 12: ice.v1.MemberChange.previous_role:type_name -> ice.v1.Role
+	16, // 13: ice.v1.ListMembersResponse.members:type_name -> ice.v1.Member
+	15, // 14: ice.v1.UpdateMemberRequest.Duties.duties:type_name -> ice.v1.Duty
+	17, // 15: ice.v1.UpdateMemberRequest.Envs.envs:type_name -> ice.v1.Env
+	0,  // 16: ice.v1.MemberService.AddMember:input_type -> ice.v1.AddMemberRequest
+	2,  // 17: ice.v1.MemberService.UpdateMember:input_type -> ice.v1.UpdateMemberRequest
+	4,  // 18: ice.v1.MemberService.RemoveMember:input_type -> ice.v1.RemoveMemberRequest
+	6,  // 19: ice.v1.MemberService.ImportMembers:input_type -> ice.v1.ImportMembersRequest
+	10, // 20: ice.v1.MemberService.ListMembers:input_type -> ice.v1.ListMembersRequest
+	1,  // 21: ice.v1.MemberService.AddMember:output_type -> ice.v1.AddMemberResponse
+	3,  // 22: ice.v1.MemberService.UpdateMember:output_type -> ice.v1.UpdateMemberResponse
+	5,  // 23: ice.v1.MemberService.RemoveMember:output_type -> ice.v1.RemoveMemberResponse
+	8,  // 24: ice.v1.MemberService.ImportMembers:output_type -> ice.v1.ImportMembersResponse
+	11, // 25: ice.v1.MemberService.ListMembers:output_type -> ice.v1.ListMembersResponse
+	21, // [21:26] is the sub-list for method output_type
+	16, // [16:21] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_member_service_proto_init() }
@@ -966,7 +1036,7 @@ func file_ice_v1_member_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ice_v1_member_service_proto_rawDesc), len(file_ice_v1_member_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -27,7 +27,7 @@ type Permission int32
 
 const (
 	Permission_PERMISSION_UNSPECIFIED Permission = 0
-	// The holder of an API key or a one-time link. Every other permission needs a session.
+	// The holder of an API key or a one-time link. Those from here to ICE_ADMIN need a session.
 	Permission_PERMISSION_API_KEY Permission = 1
 	// Any member.
 	Permission_PERMISSION_MEMBER Permission = 2
@@ -43,6 +43,8 @@ const (
 	Permission_PERMISSION_PROD_ADMIN Permission = 7
 	// An admin of tenant "ice".
 	Permission_PERMISSION_ICE_ADMIN Permission = 8
+	// No credential is read.
+	Permission_PERMISSION_ANYONE Permission = 9
 )
 
 // Enum value maps for Permission.
@@ -57,6 +59,7 @@ var (
 		6: "PERMISSION_ADMIN",
 		7: "PERMISSION_PROD_ADMIN",
 		8: "PERMISSION_ICE_ADMIN",
+		9: "PERMISSION_ANYONE",
 	}
 	Permission_value = map[string]int32{
 		"PERMISSION_UNSPECIFIED": 0,
@@ -68,6 +71,7 @@ var (
 		"PERMISSION_ADMIN":       6,
 		"PERMISSION_PROD_ADMIN":  7,
 		"PERMISSION_ICE_ADMIN":   8,
+		"PERMISSION_ANYONE":      9,
 	}
 )
 
@@ -121,7 +125,7 @@ var File_ice_v1_permission_proto protoreflect.FileDescriptor
 
 const file_ice_v1_permission_proto_rawDesc = "" +
 	"\n" +
-	"\x17ice/v1/permission.proto\x12\x06ice.v1\x1a google/protobuf/descriptor.proto*\xf0\x01\n" +
+	"\x17ice/v1/permission.proto\x12\x06ice.v1\x1a google/protobuf/descriptor.proto*\x87\x02\n" +
 	"\n" +
 	"Permission\x12\x1a\n" +
 	"\x16PERMISSION_UNSPECIFIED\x10\x00\x12\x16\n" +
@@ -132,7 +136,8 @@ const file_ice_v1_permission_proto_rawDesc = "" +
 	"\x14PERMISSION_PUBLISHER\x10\x05\x12\x14\n" +
 	"\x10PERMISSION_ADMIN\x10\x06\x12\x19\n" +
 	"\x15PERMISSION_PROD_ADMIN\x10\a\x12\x18\n" +
-	"\x14PERMISSION_ICE_ADMIN\x10\b:L\n" +
+	"\x14PERMISSION_ICE_ADMIN\x10\b\x12\x15\n" +
+	"\x11PERMISSION_ANYONE\x10\t:L\n" +
 	"\x06permit\x12\x1e.google.protobuf.MethodOptions\x18\xb9\x8e\x03 \x03(\x0e2\x12.ice.v1.PermissionR\x06permitB/Z-github.com/ice-develop/ice/proto/ice/v1;icev1b\x06proto3"
 
 var (

@@ -745,9 +745,13 @@ type ListVersionToolsRequest struct {
 	App     string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
 	Version int32                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
 	// If set, only those whose name holds this text, in any case.
-	Search        string `protobuf:"bytes,3,opt,name=search,proto3" json:"search,omitempty"`
-	PageSize      int32  `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Search string `protobuf:"bytes,3,opt,name=search,proto3" json:"search,omitempty"`
+	// If set, only those with a finding that is at least this severe.
+	Severity Severity `protobuf:"varint,4,opt,name=severity,proto3,enum=ice.v1.Severity" json:"severity,omitempty"`
+	// If set, only those named: at most 100.
+	Names         []string `protobuf:"bytes,5,rep,name=names,proto3" json:"names,omitempty"`
+	PageSize      int32    `protobuf:"varint,14,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string   `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -801,6 +805,20 @@ func (x *ListVersionToolsRequest) GetSearch() string {
 		return x.Search
 	}
 	return ""
+}
+
+func (x *ListVersionToolsRequest) GetSeverity() Severity {
+	if x != nil {
+		return x.Severity
+	}
+	return Severity_SEVERITY_UNSPECIFIED
+}
+
+func (x *ListVersionToolsRequest) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
 }
 
 func (x *ListVersionToolsRequest) GetPageSize() int32 {
@@ -931,11 +949,13 @@ const file_ice_v1_version_service_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\"y\n" +
 	"\x12GetVersionResponse\x12)\n" +
 	"\aversion\x18\x01 \x01(\v2\x0f.ice.v1.VersionR\aversion\x128\n" +
-	"\finstallation\x18\x02 \x01(\v2\x14.ice.v1.InstallationR\finstallation\"\x99\x01\n" +
+	"\finstallation\x18\x02 \x01(\v2\x14.ice.v1.InstallationR\finstallation\"\xdd\x01\n" +
 	"\x17ListVersionToolsRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x16\n" +
-	"\x06search\x18\x03 \x01(\tR\x06search\x12\x1b\n" +
+	"\x06search\x18\x03 \x01(\tR\x06search\x12,\n" +
+	"\bseverity\x18\x04 \x01(\x0e2\x10.ice.v1.SeverityR\bseverity\x12\x14\n" +
+	"\x05names\x18\x05 \x03(\tR\x05names\x12\x1b\n" +
 	"\tpage_size\x18\x0e \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\"f\n" +
@@ -985,7 +1005,8 @@ var file_ice_v1_version_service_proto_goTypes = []any{
 	(*App)(nil),                      // 17: ice.v1.App
 	(*Installation)(nil),             // 18: ice.v1.Installation
 	(*Suspension)(nil),               // 19: ice.v1.Suspension
-	(*Tool)(nil),                     // 20: ice.v1.Tool
+	(Severity)(0),                    // 20: ice.v1.Severity
+	(*Tool)(nil),                     // 21: ice.v1.Tool
 }
 var file_ice_v1_version_service_proto_depIdxs = []int32{
 	13, // 0: ice.v1.PublishRequest.audience:type_name -> ice.v1.Audience
@@ -1002,24 +1023,25 @@ var file_ice_v1_version_service_proto_depIdxs = []int32{
 	15, // 11: ice.v1.ListVersionsResponse.installers:type_name -> ice.v1.Installers
 	14, // 12: ice.v1.GetVersionResponse.version:type_name -> ice.v1.Version
 	18, // 13: ice.v1.GetVersionResponse.installation:type_name -> ice.v1.Installation
-	20, // 14: ice.v1.ListVersionToolsResponse.tools:type_name -> ice.v1.Tool
-	0,  // 15: ice.v1.VersionService.Publish:input_type -> ice.v1.PublishRequest
-	3,  // 16: ice.v1.VersionService.Withdraw:input_type -> ice.v1.WithdrawRequest
-	5,  // 17: ice.v1.VersionService.ListApps:input_type -> ice.v1.ListAppsRequest
-	7,  // 18: ice.v1.VersionService.ListVersions:input_type -> ice.v1.ListVersionsRequest
-	9,  // 19: ice.v1.VersionService.GetVersion:input_type -> ice.v1.GetVersionRequest
-	11, // 20: ice.v1.VersionService.ListVersionTools:input_type -> ice.v1.ListVersionToolsRequest
-	1,  // 21: ice.v1.VersionService.Publish:output_type -> ice.v1.PublishResponse
-	4,  // 22: ice.v1.VersionService.Withdraw:output_type -> ice.v1.WithdrawResponse
-	6,  // 23: ice.v1.VersionService.ListApps:output_type -> ice.v1.ListAppsResponse
-	8,  // 24: ice.v1.VersionService.ListVersions:output_type -> ice.v1.ListVersionsResponse
-	10, // 25: ice.v1.VersionService.GetVersion:output_type -> ice.v1.GetVersionResponse
-	12, // 26: ice.v1.VersionService.ListVersionTools:output_type -> ice.v1.ListVersionToolsResponse
-	21, // [21:27] is the sub-list for method output_type
-	15, // [15:21] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	20, // 14: ice.v1.ListVersionToolsRequest.severity:type_name -> ice.v1.Severity
+	21, // 15: ice.v1.ListVersionToolsResponse.tools:type_name -> ice.v1.Tool
+	0,  // 16: ice.v1.VersionService.Publish:input_type -> ice.v1.PublishRequest
+	3,  // 17: ice.v1.VersionService.Withdraw:input_type -> ice.v1.WithdrawRequest
+	5,  // 18: ice.v1.VersionService.ListApps:input_type -> ice.v1.ListAppsRequest
+	7,  // 19: ice.v1.VersionService.ListVersions:input_type -> ice.v1.ListVersionsRequest
+	9,  // 20: ice.v1.VersionService.GetVersion:input_type -> ice.v1.GetVersionRequest
+	11, // 21: ice.v1.VersionService.ListVersionTools:input_type -> ice.v1.ListVersionToolsRequest
+	1,  // 22: ice.v1.VersionService.Publish:output_type -> ice.v1.PublishResponse
+	4,  // 23: ice.v1.VersionService.Withdraw:output_type -> ice.v1.WithdrawResponse
+	6,  // 24: ice.v1.VersionService.ListApps:output_type -> ice.v1.ListAppsResponse
+	8,  // 25: ice.v1.VersionService.ListVersions:output_type -> ice.v1.ListVersionsResponse
+	10, // 26: ice.v1.VersionService.GetVersion:output_type -> ice.v1.GetVersionResponse
+	12, // 27: ice.v1.VersionService.ListVersionTools:output_type -> ice.v1.ListVersionToolsResponse
+	22, // [22:28] is the sub-list for method output_type
+	16, // [16:22] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_ice_v1_version_service_proto_init() }

@@ -41,12 +41,14 @@ func memberSet() *cobra.Command {
 		request = &icev1.UpdateMemberRequest{}
 		role    icev1.Role
 		duties  []icev1.Duty
+		envs    []icev1.Env
 	)
 	cmd := cli.Verb{
-		Name:    "set",
-		Short:   "Change a member's role or duties",
-		Long:    "Only the flags given change anything. --duty replaces all of the member's duties.",
-		Example: "ice member set ci --role viewer\nice member set ci --duty none",
+		Name:  "set",
+		Short: "Change a member's role, duties or envs",
+		Long: "Only the flags given change anything. --duty replaces all of the member's duties.\n" +
+			"--envs binds the sessions and keys that they have already, too.",
+		Example: "ice member set ci --role viewer\nice member set ci --duty none\nice member set ci --envs local,staging",
 		Args:    []cli.Arg{cli.Text("NAME", &request.Name, memberNames)},
 		Run: func(ctx context.Context, c *cli.Call) error {
 			if c.Given("role") {
@@ -54,6 +56,9 @@ func memberSet() *cobra.Command {
 			}
 			if c.Given("duty") {
 				request.Duties = &icev1.UpdateMemberRequest_Duties{Duties: duties}
+			}
+			if c.Given("envs") {
+				request.Envs = &icev1.UpdateMemberRequest_Envs{Envs: envs}
 			}
 			member, err := updateMember(ctx, c, request)
 			if err == nil {
@@ -63,7 +68,9 @@ func memberSet() *cobra.Command {
 		},
 	}.Command()
 	standingFlags(cmd, &role, &duties)
-	cmd.MarkFlagsOneRequired("role", "duty")
+	cli.EnumsFlag(cmd, &envs, "envs", "the `ENVS` where the member may sign in, with commas")
+	cmd.Flags().BoolVar(&request.Unpin, "unpin", false, "forget the member's account at the provider: their next sign-in goes by name")
+	cmd.MarkFlagsOneRequired("role", "duty", "envs", "unpin")
 	return cmd
 }
 
@@ -134,10 +141,10 @@ func memberList() *cobra.Command {
 				return err
 			}
 			c.Result(all, cli.Map(all.GetMembers(), (*icev1.Member).GetName)...)
-			c.Table("MEMBER,ROLE,DUTIES,MCP ACCESS,GROUPS", cli.Map(all.GetMembers(), func(m *icev1.Member) []string {
+			c.Table("MEMBER,ROLE,DUTIES,MCP ACCESS,GROUPS,ENVS", cli.Map(all.GetMembers(), func(m *icev1.Member) []string {
 				return []string{
 					m.GetName(), icev1.Word(m.GetRole()), cli.List(icev1.Words(m.GetDuties())...),
-					cli.MCPAccess(m), cli.List(m.GetGroups()...),
+					cli.MCPAccess(m), cli.List(m.GetGroups()...), cmp.Or(envWords(m), "all"),
 				}
 			}))
 			return nil
@@ -160,6 +167,11 @@ func standingFlags(cmd *cobra.Command, role *icev1.Role, duties *[]icev1.Duty) {
 }
 
 func standing(member *icev1.Member) string {
-	duties := cmp.Or(strings.Join(icev1.Words(member.GetDuties()), ", "), "none")
-	return fmt.Sprintf("role %s, duties %s", icev1.Word(member.GetRole()), duties)
+	text := fmt.Sprintf("role %s, duties %s", icev1.Word(member.GetRole()), cmp.Or(strings.Join(icev1.Words(member.GetDuties()), ", "), "none"))
+	if envs := envWords(member); envs != "" {
+		text += ", envs " + envs
+	}
+	return text
 }
+
+func envWords(member *icev1.Member) string { return strings.Join(icev1.Words(member.GetEnvs()), ",") }

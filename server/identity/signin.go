@@ -1,0 +1,103 @@
+package identity
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/access"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+// A Person is someone whom a tenant's provider vouches for.
+type Person struct {
+	Issuer, Subject string
+	// Name is the chosen claim, or empty if the provider gave none that can be trusted.
+	Name string
+}
+
+func (p Person) pin() string { return p.Issuer + " " + p.Subject }
+
+// A SignIn is a member who has just proved who they are to their provider, for one env.
+type SignIn struct {
+	Tenant, MemberID, Member string
+	Env                      icev1.Env
+}
+
+// Recognize finds a person's member: by the provider's subject, or else by name, and then pins them to that subject. It makes nobody.
+func Recognize(ctx context.Context, replica *access.Replica, tenant string, env icev1.Env, person Person) (SignIn, error) {
+	signIn := SignIn{Tenant: tenant, Env: env}
+	if err := names.CheckText("provider's subject", person.Subject, 255); err != nil {
+		return signIn, err
+	}
+	view, err := replica.View(ctx, tenant)
+	if err != nil {
+		return signIn, err
+	}
+	_, err = view.Change(ctx, func(view *access.View, change *postgres.Change) (event *icev1.AuditEvent, err error) {
+		if signIn.MemberID, err = view.DB.MemberPinned(ctx, person.pin()); err != nil {
+			return nil, err
+		}
+		if signIn.MemberID == "" {
+			row, err := unpinned(view, person)
+			if err != nil {
+				return nil, err
+			}
+			signIn.MemberID, row.Pin = row.ID, person.pin()
+			change.PutMember(row)
+			event = NewEvent(view.Now, "member.pin", row.Name, "issuer", person.Issuer, "subject", person.Subject)
+			event.MemberId, event.Member, event.Env = row.ID, row.Name, env
+		}
+		c, err := signIn.caller(view, &postgres.Key{})
+		if err == nil {
+			signIn.Member = c.Member.Name
+		}
+		return event, err
+	})
+	return signIn, err
+}
+
+// unpinned returns a copy of the member with the person's name, unless that member is someone else at this provider.
+func unpinned(view *access.View, person Person) (*postgres.Member, error) {
+	member := view.Tenant.MemberNamed(person.Name)
+	switch {
+	case person.Name == "":
+		return nil, refusal.NotPermitted.Errorf("the identity provider gave no verified name for you: ask an admin of %s to check the claim in `ice sso show`", view.Tenant.Key)
+	case member == nil:
+		return nil, refusal.NotPermitted.Errorf("%.260q is not a member of %s: ask an admin to add you", person.Name, view.Tenant.Key)
+	case strings.HasPrefix(member.Pin, person.Issuer+" "):
+		return nil, refusal.NotPermitted.Errorf("%s has signed in before with another account of that name: an admin can allow this one with `ice member set --unpin`", member.Name)
+	}
+	row := *member.Member
+	return &row, nil
+}
+
+// caller checks that the member may still sign in, and lets them act under the key that they are being given.
+func (s SignIn) caller(view *access.View, key *postgres.Key) (*Caller, error) {
+	c := &Caller{View: view, Member: view.Tenant.Member(s.MemberID), Credential: key, Key: key, Env: s.Env, Mode: s.Env.Mode()}
+	switch {
+	case c.Member == nil:
+		return nil, refusal.NotPermitted.Errorf("you are no longer a member of %s", s.Tenant)
+	case !mayEnter(c.Member.Member, s.Env):
+		return nil, outsideEnvs(refusal.NotPermitted, c.Member)
+	}
+	return c, view.TenantSuspension()
+}
+
+// openedBy finds the API key behind a session or link. After single sign-on there is none, and what stands in
+// for it is valid in every env: whoever holds the provider's account could sign in anywhere.
+func openedBy(view *access.View, session *postgres.Key) *postgres.Key {
+	if session.ParentID != "" {
+		return view.Tenant.Credential(session.ParentID)
+	}
+	return &postgres.Key{ID: signInKeyID(session.MemberID), MemberID: session.MemberID, Envs: icev1.Values[icev1.Env]()}
+}
+
+// signInKeyID outlasts sessions, so that the keys which they minted can be traced to it.
+func signInKeyID(memberID string) string { return "sso-" + memberID }
+
+// ErrSpent means that a code or a refresh token was used before. The key that it gave is revoked, as one of its holders stole it.
+var ErrSpent = errors.New("it was used before")

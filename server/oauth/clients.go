@@ -1,0 +1,137 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	"github.com/ice-develop/ice/internal/visible"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const (
+	maxRedirects, maxRedirectBytes = 10, 1000
+	maxClientName                  = 80
+	documentLife                   = 5 * time.Minute
+)
+
+// A client is what ICE knows of a program that asks for a token. None has a secret.
+type client struct {
+	Name      string   `json:"client_name"`
+	Redirects []string `json:"redirect_uris"`
+	// Home is the host that serves its metadata document, and so vouches for its name.
+	Home string `json:"-"`
+}
+
+// check also tidies the name, which the client chose and a person will read.
+func (c *client) check() error {
+	c.Name = names.Cut(visible.Text(cmp.Or(strings.TrimSpace(c.Name), "An unnamed client")), maxClientName)
+	if len(c.Redirects) == 0 || len(c.Redirects) > maxRedirects || len(strings.Join(c.Redirects, "")) > maxRedirectBytes {
+		return fmt.Errorf("give 1 to %d redirect URIs, of %d bytes in all", maxRedirects, maxRedirectBytes)
+	}
+	for _, text := range c.Redirects {
+		u, err := url.Parse(text)
+		if err != nil || u.User != nil || strings.Contains(text, "#") || !isASCII(text) || len(u.Host) > 100 || !names.IsSecure(u) && !isAppScheme(u.Scheme) {
+			return fmt.Errorf("the redirect URI %.200q must be https, on loopback or in an app's own scheme, without a fragment", text)
+		}
+	}
+	return nil
+}
+
+// isASCII keeps out hosts that only look like another on the consent page.
+func isASCII(text string) bool { return strconv.QuoteToASCII(text) == `"`+text+`"` }
+
+func isAppScheme(scheme string) bool {
+	return !slices.Contains([]string{"", "http", "https", "javascript", "vbscript", "data", "blob", "file", "about", "ftp", "ws", "wss"}, scheme)
+}
+
+// allows matches exactly, except that a loopback URI without a port stands for any port, as RFC 8252 asks.
+func (c client) allows(redirect string) bool {
+	if u, err := url.Parse(redirect); err == nil && u.Scheme == "http" && names.IsLoopback(u.Hostname()) && u.Port() != "" &&
+		slices.Contains(c.Redirects, strings.Replace(redirect, ":"+u.Port(), "", 1)) {
+		return true
+	}
+	return slices.Contains(c.Redirects, redirect)
+}
+
+// register is RFC 7591. The client's ID is its registration, sealed, so no number of registrations costs anything to keep.
+func (s *Server) register(w http.ResponseWriter, r *http.Request) {
+	var c client
+	code, err := "invalid_client_metadata", json.NewDecoder(r.Body).Decode(&c)
+	if err == nil {
+		code, err = "invalid_redirect_uri", c.check()
+	}
+	if err != nil {
+		writeJSON(w, http.StatusBadRequest, map[string]string{"error": code, "error_description": err.Error()})
+		return
+	}
+	writeJSON(w, http.StatusCreated, map[string]any{
+		"client_id": seal(s, "client", c, 0), "client_id_issued_at": s.Now().Unix(), "client_name": c.Name, "redirect_uris": c.Redirects,
+		"token_endpoint_auth_method": "none", "grant_types": grantTypes, "response_types": []string{"code"},
+	})
+}
+
+func (s *Server) findClient(ctx context.Context, id string) (client, error) {
+	if id == icev1.CommandLineClient {
+		return client{Name: "ICE's command line", Redirects: []string{"http://127.0.0.1/callback", icev1.ShowCodeRedirect}}, nil
+	}
+	if strings.Contains(id, "://") {
+		c, err := s.fromDocument(ctx, id)
+		if err != nil {
+			return c, refusal.BadRequest.Errorf("the client's metadata document cannot be used").Because(err)
+		}
+		return c, nil
+	}
+	c, err := unseal[client](s, "client", id)
+	if err != nil {
+		return c, refusal.BadRequest.Errorf("this client is not registered here: remove the server from it, and add it again")
+	}
+	return c, nil
+}
+
+type document struct {
+	client
+	fetched time.Time
+}
+
+// fromDocument reads a client ID metadata document.
+func (s *Server) fromDocument(ctx context.Context, id string) (client, error) {
+	if known, ok := s.documents.GetIfPresent(id); ok && s.Now().Sub(known.fetched) < documentLife {
+		return known.client, nil
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, id, nil)
+	switch {
+	case err != nil || len(id) > 500 || len(request.URL.Path) < 2 || request.URL.User != nil || strings.Contains(id, "#"):
+		return client{}, errors.New("the client's ID must be a URL with a path")
+	case !s.fetches.Allow():
+		return client{}, errors.New("too many documents were asked for")
+	}
+	response, err := s.Client.Do(request)
+	if err != nil {
+		return client{}, err
+	}
+	defer response.Body.Close()
+	var found struct {
+		client
+		ID string `json:"client_id"`
+	}
+	err = json.NewDecoder(io.LimitReader(response.Body, maxBody)).Decode(&found)
+	if err != nil || response.StatusCode != http.StatusOK || found.ID != id {
+		return client{}, fmt.Errorf("HTTP %d gave no document whose client_id is its own URL", response.StatusCode)
+	}
+	if found.Home, err = request.URL.Host, found.check(); err == nil {
+		s.documents.Set(id, document{found.client, s.Now()})
+	}
+	return found.client, err
+}

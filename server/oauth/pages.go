@@ -1,0 +1,66 @@
+package oauth
+
+import (
+	_ "embed"
+	"html/template"
+	"net/http"
+	"net/url"
+	"sync"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc/status"
+
+	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/failure"
+)
+
+//go:embed pages.html
+var pagesText string
+
+var pages = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pagesText)) })
+
+// page serves a step that a person sees, and shows its error as a sentence.
+func (s *Server) page(name string, step func(http.ResponseWriter, *http.Request) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// There is no form-action, as browsers would apply it to the redirect to the client.
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; base-uri 'none'; frame-ancestors 'none'")
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		ctx, request := s.Telemetry.BeginHTTP(r, "oauth/"+name)
+		err := step(w, r.WithContext(ctx))
+		if err != nil {
+			err = failure.Explain(ctx, request, err)
+			_ = show(w, runtime.HTTPStatusFromCode(status.Code(err)), "error", status.Convert(err).Message())
+		}
+		request.End(ctx, status.Code(err).String())
+	})
+}
+
+func show(w http.ResponseWriter, status int, name string, data any) error {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	return pages().ExecuteTemplate(w, name, data)
+}
+
+// destination is where the code will go, which says more about a client than the name that it chose.
+func (w wish) destination() string {
+	switch u, _ := url.Parse(w.Redirect); {
+	case w.Redirect == icev1.ShowCodeRedirect:
+		return "the terminal into which you paste the code"
+	case names.IsLoopback(u.Hostname()):
+		return "a program on this computer"
+	case u.Scheme == "https":
+		return u.Host
+	default:
+		return "the app that opens " + names.Cut(u.Scheme, 40) + ": links"
+	}
+}
+
+func askConsent(w http.ResponseWriter, a approval, state, sealed string) error {
+	return show(w, http.StatusOK, "consent", map[string]any{
+		"Name": a.Name, "Home": a.Home, "Destination": a.destination(), "Tenant": a.Tenant, "Mode": icev1.Word(a.Env.Mode()), "Alias": a.Alias,
+		"Member": a.SignIn.Member, "Agent": a.Kind == icev1.KeyKind_KEY_KIND_AGENT, "State": state, "Approval": sealed,
+	})
+}

@@ -1,0 +1,120 @@
+// Package sso signs members in through their tenant's OpenID Connect provider.
+package sso
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/maypok86/otter/v2"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/identity"
+	"github.com/ice-develop/ice/server/sealing"
+	"github.com/ice-develop/ice/storage/postgres"
+)
+
+// Providers serves SsoService, and speaks to the providers.
+type Providers struct {
+	icev1.UnimplementedSsoServiceServer
+	db         *postgres.DB
+	sealer     *sealing.Sealer
+	client     *http.Client
+	publicURL  string
+	discovered *otter.Cache[string, *oidc.Provider]
+}
+
+// New takes a client that is under the address guard.
+func New(db *postgres.DB, sealer *sealing.Sealer, client *http.Client, publicURL string) *Providers {
+	return &Providers{db: db, sealer: sealer, client: client, publicURL: publicURL, discovered: otter.Must(&otter.Options[string, *oidc.Provider]{
+		// A provider's keys are cached inside it, so this is also how long a dropped key is trusted.
+		MaximumSize: 1000, ExpiryCalculator: otter.ExpiryWriting[string, *oidc.Provider](10 * time.Minute),
+	})}
+}
+
+// Close stops the cache's clock.
+func (p *Providers) Close() {
+	p.discovered.StopAllGoroutines()
+	p.client.CloseIdleConnections()
+}
+
+// redirectURI differs by tenant, so that one tenant's provider cannot have another's code delivered to it.
+func (p *Providers) redirectURI(tenant string) string { return p.publicURL + "/sso/callback/" + tenant }
+
+func purpose(tenant string) string { return "client secret of " + tenant }
+
+func (p *Providers) SetSso(ctx context.Context, req *icev1.SetSsoRequest) (*icev1.SetSsoResponse, error) {
+	c := identity.From(ctx)
+	row := postgres.Provider{Issuer: req.GetSso().GetIssuer(), ClientID: req.GetSso().GetClientId(), Claim: cmp.Or(req.GetSso().GetClaim(), "email")}
+	// Whoever chooses the provider can sign in as anyone, anywhere.
+	if err := cmp.Or(c.Covers(icev1.Values[icev1.Env]()), checkSetting(row, req.ClientSecret)); err != nil {
+		return nil, err
+	}
+	p.discovered.Invalidate(row.Issuer)
+	if _, err := p.discover(ctx, row.Issuer); err != nil {
+		if mismatch, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok {
+			return nil, refusal.BadRequest.Errorf("that provider calls itself %.200q: give exactly that as the issuer, if it names your organization", mismatch.Discovered)
+		}
+		return nil, refusal.BadRequest.Errorf("ICE cannot read %s/.well-known/openid-configuration: the issuer must be public, or in a range that the operator allows",
+			strings.TrimSuffix(row.Issuer, "/")).Because(err)
+	}
+	row.Secret = p.sealer.Seal([]byte(req.ClientSecret), purpose(c.Tenant.Key))
+	return &icev1.SetSsoResponse{Sso: describe(&row), RedirectUri: p.redirectURI(c.Tenant.Key)},
+		c.Change(ctx, func(c *identity.Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
+			change.PutProvider(row)
+			return c.Event("sso.set", row.Issuer, "client_id", row.ClientID, "claim", row.Claim), nil
+		})
+}
+
+func checkSetting(row postgres.Provider, secret string) error {
+	issuer, err := url.Parse(row.Issuer)
+	switch {
+	case err != nil || !names.IsSecure(issuer) || issuer.User != nil || strings.ContainsAny(row.Issuer, "?# "):
+		return refusal.BadRequest.Errorf("the issuer must be an https URL without a query, such as https://acme.okta.com")
+	case row.ClientID == "" || secret == "":
+		return refusal.BadRequest.Errorf("give the client's ID and its secret")
+	}
+	return names.CheckText("setting", row.Issuer+row.ClientID+row.Claim+secret, 2000)
+}
+
+func (*Providers) RemoveSso(ctx context.Context, _ *icev1.RemoveSsoRequest) (*icev1.RemoveSsoResponse, error) {
+	return &icev1.RemoveSsoResponse{}, identity.From(ctx).Change(ctx, func(c *identity.Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
+		row, err := c.DB.Provider(ctx)
+		if row == nil {
+			return nil, err
+		}
+		change.PutProvider(postgres.Provider{})
+		return c.Event("sso.remove", row.Issuer), nil
+	})
+}
+
+func (p *Providers) GetSso(ctx context.Context, _ *icev1.GetSsoRequest) (*icev1.GetSsoResponse, error) {
+	c := identity.From(ctx)
+	row, err := c.DB.Provider(ctx)
+	return &icev1.GetSsoResponse{Sso: describe(row), RedirectUri: p.redirectURI(c.Tenant.Key)}, err
+}
+
+func (p *Providers) GetSignIn(ctx context.Context, req *icev1.GetSignInRequest) (*icev1.GetSignInResponse, error) {
+	if err := names.CheckKey("tenant", req.Tenant); err != nil {
+		return nil, err
+	}
+	row, err := p.db.As(req.Tenant).Provider(ctx)
+	if row == nil {
+		return &icev1.GetSignInResponse{}, err
+	}
+	return &icev1.GetSignInResponse{PublicUrl: p.publicURL}, nil
+}
+
+func describe(row *postgres.Provider) *icev1.Sso {
+	if row == nil {
+		return nil
+	}
+	return &icev1.Sso{Issuer: row.Issuer, ClientId: row.ClientID, Claim: row.Claim}
+}
