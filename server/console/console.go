@@ -1,0 +1,109 @@
+// Package console serves the pages under /console/. It is a client of the API, and holds no rule of its own:
+// what it hides from someone, the API would refuse them.
+package console
+
+import (
+	"embed"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const (
+	root = "/console/"
+	// There is no script, and nothing is loaded but the console's own files.
+	loadPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+	policy     = loadPolicy + "; form-action 'self'"
+)
+
+//go:embed static templates
+var files embed.FS
+
+type console struct {
+	api     icev1.Client
+	cookies cookies
+	log     *slog.Logger
+}
+
+// A page reads what a template shows.
+type page func(*visit) (view, error)
+
+// An act makes the change that a form asks for. A form posts to the page that holds it, which can then show a refusal beside what was typed.
+type act func(*visit) (outcome, error)
+
+type acts map[string]act
+
+// An outcome is where the browser goes after an act, by default back to the page, and what it is told there.
+type outcome struct {
+	notice, next string
+	// stay shows the page at once, for what must not be kept: a secret, or a preview.
+	stay bool
+}
+
+// New returns the handler of /console/.
+func New(api icev1.Client, publicURL string, log *slog.Logger) http.Handler {
+	c := &console{api, cookies{secure: !strings.HasPrefix(publicURL, "http://")}, log}
+	mux := http.NewServeMux()
+	route := func(path string, p page, a acts) {
+		mux.HandleFunc("GET "+root+path, c.signedIn(p, a))
+		mux.HandleFunc("POST "+root+path, c.signedIn(p, a))
+	}
+	const app, version = "apps/{owner}/{name}", "apps/{owner}/{name}/versions/{number}"
+	route("{$}", home, acts{"sign-out": signOut})
+	route("candidates", candidatesPage, nil)
+	route("candidates/{id}", candidatePage, nil)
+	route("candidates/{id}/publish", publishPage, acts{"publish": publish})
+	route("apps", appsPage, nil)
+	route(app, appPage, acts{"resume": resume, "uninstall": uninstall})
+	route(app+"/suspend", suspendPage, acts{"suspend": suspend})
+	route(app+"/access", accessPage, acts{"grant": grant, "revoke": revoke})
+	route(version, versionPage, nil)
+	route(version+"/withdraw", withdrawPage, acts{"withdraw": withdraw})
+	route(version+"/install", installPage, acts{"install": install})
+	route(version+"/grant-again", grantAgainPage, acts{"grant-again": grantAgain})
+	route("tools", toolsPage, nil)
+	route("connect", connectPage, acts{"connect": connectAgent})
+	route("check", checkPage, nil)
+	route("members", membersPage, acts{"add": addMember})
+	route("member", memberPage, acts{"update": updateMember, "switch": switchAccess, "remove": removeMember})
+	route("groups", groupsPage, acts{"add": addToGroup})
+	route("group", groupPage, acts{"add": addToGroup, "remove": removeFromGroup, "delete": deleteGroup})
+	route("keys", keysPage, acts{"create": createKey, "revoke": revokeKey})
+	route("audit", auditPage, nil)
+	route("calls", callsPage, nil)
+	route("", func(*visit) (view, error) { return view{}, refusal.NotFound.Errorf("there is no such page") }, nil)
+	for _, method := range []string{"GET ", "POST "} {
+		mux.HandleFunc(method+root+"sign-in", c.signIn)
+		mux.HandleFunc(method+root+"link", c.link)
+	}
+	mux.HandleFunc("GET "+root+"static/{file}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=300")
+		http.ServeFileFS(w, r, files, "static/"+r.PathValue("file"))
+	})
+	return withHeaders(http.NewCrossOriginProtection().Handler(mux))
+}
+
+func withHeaders(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", policy)
+		header.Set("Cache-Control", "no-store")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("X-Content-Type-Options", "nosniff")
+		next.ServeHTTP(w, r)
+	})
+}
+
+func home(v *visit) (view, error) {
+	switch {
+	case v.Is("publisher"):
+		return view{redirect: root + "candidates"}, nil
+	case v.Is("installer"):
+		return view{redirect: root + "apps"}, nil
+	default:
+		return view{redirect: root + "tools"}, nil
+	}
+}

@@ -1,0 +1,87 @@
+package console
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+const (
+	maxFormBytes = 256 << 10
+	formTimeout  = 30 * time.Second
+)
+
+func (v *visit) readForm() error {
+	control := http.NewResponseController(v.w)
+	_ = control.SetReadDeadline(time.Now().Add(formTimeout))
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
+	if err := v.r.ParseForm(); err != nil {
+		return refusal.BadRequest.Errorf("the form cannot be read: %v", err)
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	return nil
+}
+
+// Posted reports whether the page answers a form.
+func (v *visit) Posted() bool { return v.r.Method == http.MethodPost }
+
+// Sent is a field of the form that was posted.
+func (v *visit) Sent(name string) string { return strings.TrimSpace(v.r.PostForm.Get(name)) }
+
+// Chose reports whether the form had that box ticked, or that option chosen.
+func (v *visit) Chose(name, value string) bool { return slices.Contains(v.r.PostForm[name], value) }
+
+// sentList reads names that are separated by commas or white space.
+func (v *visit) sentList(name string) []string {
+	return strings.FieldsFunc(v.Sent(name), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+// sentTTL is nil if no lifetime was chosen.
+func (v *visit) sentTTL() (*durationpb.Duration, error) {
+	if v.Sent("ttl") == "" {
+		return nil, nil
+	}
+	ttl, err := time.ParseDuration(v.Sent("ttl"))
+	if err != nil {
+		return nil, refusal.BadRequest.Errorf("%.40q is not a lifetime", v.Sent("ttl"))
+	}
+	return durationpb.New(ttl), nil
+}
+
+// confirmed refuses an act that cannot be undone, unless its box was ticked.
+func (v *visit) confirmed() error {
+	if v.Sent("sure") == "" {
+		return refusal.BadRequest.Errorf("nothing was changed: tick the box to confirm")
+	}
+	return nil
+}
+
+// number is 0 for what is no version number, which the API then refuses.
+func number(text string) int32 {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int32(n)
+}
+
+// choice is unspecified for an unknown word, which the API then refuses.
+func choice[E icev1.Enum](word string) E {
+	value, _ := icev1.Parse[E](word)
+	return value
+}
+
+func choices[E icev1.Enum](words []string) (values []E) {
+	for _, word := range words {
+		values = append(values, choice[E](word))
+	}
+	return values
+}

@@ -1,0 +1,83 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ice-develop/ice/internal/connect"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+func toolsPage(v *visit) (view, error) {
+	list, err := v.api.ListLiveTools(v.ctx, &icev1.ListLiveToolsRequest{
+		Member: v.Query("member"), Search: v.Query("q"), PageSize: rowsPerPage, PageToken: v.Query("after"),
+	})
+	title := "My tools"
+	if member := v.Query("member"); member != "" {
+		title = "Tools of " + member
+	}
+	return view{name: "tools", Title: title, Section: "tools", Data: data{"List": list}}, err
+}
+
+func connectPage(v *visit) (view, error) {
+	var live []*icev1.LiveTool
+	request := &icev1.ListLiveToolsRequest{PageSize: 1000}
+	for more := true; more; more = request.PageToken != "" {
+		list, err := v.api.ListLiveTools(v.ctx, request)
+		if err != nil {
+			return view{}, err
+		}
+		live, request.PageToken = append(live, list.Tools...), list.NextPageToken
+	}
+	setup := connect.Plan(v.Session, live, false, cmp.Or(v.Minted.GetSecret(), "YOUR_AGENT_KEY"))
+	return view{name: "connect", Title: "Connect an agent", Section: "connect", Data: data{"Setup": setup, "Live": len(live)}}, nil
+}
+
+func connectAgent(v *visit) (outcome, error) {
+	return v.mint(&icev1.CreateKeyRequest{Kind: icev1.KeyKind_KEY_KIND_AGENT})
+}
+
+// A gate is one in the row that a call must pass. Its State is "open", "closed" or "untried".
+type gate struct {
+	Name, State string
+	closedBy    []icev1.Gate
+}
+
+func gates(answer icev1.Gate) []gate {
+	step := func(name string, closedBy ...icev1.Gate) gate { return gate{Name: name, closedBy: closedBy} }
+	row := []gate{
+		step("Published", icev1.Gate_GATE_NOT_PUBLISHED),
+		step("Installed", icev1.Gate_GATE_NOT_INSTALLED),
+		step("Not withdrawn", icev1.Gate_GATE_WITHDRAWN),
+		step("In the version", icev1.Gate_GATE_UNKNOWN_TOOL),
+		step("Not suspended", icev1.Gate_GATE_SUSPENDED),
+		step("MCP access on", icev1.Gate_GATE_MCP_ACCESS_REVOKED),
+		step("Granted", icev1.Gate_GATE_NOT_GRANTED, icev1.Gate_GATE_CHANGED_SINCE_GRANT, icev1.Gate_GATE_GRANT_EXPIRED),
+		step("Role suffices", icev1.Gate_GATE_ROLE_TOO_LOW),
+	}
+	closed := slices.IndexFunc(row, func(g gate) bool { return slices.Contains(g.closedBy, answer) })
+	for i := range row {
+		switch {
+		case answer == icev1.Gate_GATE_LIVE || i < closed:
+			row[i].State = "open"
+		case i == closed:
+			row[i].State = "closed"
+		default:
+			row[i].State = "untried"
+		}
+	}
+	return row
+}
+
+func checkPage(v *visit) (view, error) {
+	shown := view{name: "check", Title: "Why isn’t this live?", Section: "check", Data: data{}}
+	if v.Query("app")+v.Query("tool") == "" {
+		return shown, nil
+	}
+	answer, err := v.api.Check(v.ctx, &icev1.CheckRequest{App: v.Query("app"), Tool: v.Query("tool"), Member: v.Query("member")})
+	if err == nil {
+		shown.Data["Answer"], shown.Data["Gates"] = answer, gates(answer.Gate)
+	}
+	shown.refused = err
+	return shown, nil
+}

@@ -1,0 +1,69 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"html/template"
+	"net/http"
+	"sync"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc/status"
+)
+
+// A view is a template with what it shows, or else a redirect.
+type view struct {
+	name, redirect string
+	Title          string
+	// Section is the entry of the menu that the page belongs to.
+	Section string
+	Data    data
+	// refused is why the page has no answer to what was typed into it.
+	refused error
+}
+
+type data map[string]any
+
+// They are parsed at the first visit, as every run of the ice command would otherwise pay for it.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html"))
+})
+
+// show renders a page, with the refusal of its form if there was one.
+func (v *visit) show(p page, refused error) {
+	shown, err := p(v)
+	switch {
+	case err != nil && v.Minted != nil:
+		// The secret could not be shown again.
+		v.render(view{name: "minted", Title: "Your new key"}, nil)
+	case err != nil || shown.redirect != "" && refused != nil:
+		v.fail(cmp.Or(refused, err))
+	case shown.redirect != "":
+		v.redirect(shown.redirect, "")
+	default:
+		v.render(shown, cmp.Or(refused, shown.refused))
+	}
+}
+
+func (v *visit) fail(err error) {
+	v.render(view{name: "problem", Title: "That did not work"}, err)
+}
+
+func (v *visit) render(shown view, problem error) {
+	v.Notice, v.Problem = v.cookies.takeNotice(v.w, v.r), status.Convert(problem).Message()
+	content := struct {
+		*visit
+		view
+	}{v, shown}
+	var html bytes.Buffer
+	for _, name := range []string{"top", shown.name, "bottom"} {
+		if err := templates().ExecuteTemplate(&html, name, content); err != nil {
+			v.log.ErrorContext(v.ctx, "a page of the console cannot be drawn", "page", shown.name, "error", err)
+			http.Error(v.w, "this page cannot be drawn; the server's log has the cause", http.StatusInternalServerError)
+			return
+		}
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.WriteHeader(runtime.HTTPStatusFromCode(status.Code(problem)))
+	_, _ = html.WriteTo(v.w)
+}

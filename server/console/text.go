@@ -1,0 +1,84 @@
+package console
+
+import (
+	"html/template"
+	"reflect"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/visible"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+var functions = template.FuncMap{
+	"show": show, "sentence": sentence, "when": when, "short": short, "cut": names.Cut, "join": strings.Join, "some": names.Some,
+	"someOf": func(items []string, total int32) string { return names.SomeOf(items, int(total)) },
+	"count":  func(n any, noun string) string { return names.Count(reflect.ValueOf(n).Int(), noun) },
+	"list":   func(items ...any) []any { return items },
+	"spaced": func(word string) string { return strings.ReplaceAll(word, "_", " ") },
+	"appURL": appURL, "versionURL": versionURL, "read": readTool,
+
+	"role": icev1.Word[icev1.Role], "duties": icev1.Words[icev1.Duty], "env": icev1.Word[icev1.Env], "envs": icev1.Words[icev1.Env],
+	"mode": icev1.Word[icev1.Mode], "gate": icev1.Word[icev1.Gate], "keyKind": icev1.Word[icev1.KeyKind],
+	"severity": icev1.Word[icev1.Severity], "diffKind": icev1.Word[icev1.DiffKind], "class": icev1.Word[icev1.ChangeClass],
+	"outcome": icev1.Word[icev1.CallOutcome],
+}
+
+// show escapes text, and marks the characters that would hide in it. Nothing else in the console makes HTML.
+func show(text string) template.HTML {
+	var html strings.Builder
+	for text != "" {
+		var plain, secret string
+		plain, text = cutAt(text, hides)
+		secret, text = cutAt(text, func(r rune) bool { return !hides(r) })
+		html.WriteString(template.HTMLEscapeString(plain))
+		if secret != "" {
+			html.WriteString(`<mark title="Hidden characters">` + template.HTMLEscapeString(visible.Text(strings.Map(untag, secret))) + `</mark>`)
+		}
+	}
+	return template.HTML(html.String())
+}
+
+func hides(r rune) bool { return r != '\n' && r != '\t' && visible.IsHidden(r) }
+
+// untag gives the ASCII character that a model reads in a Unicode tag.
+func untag(r rune) rune {
+	const tags = 0xE0000
+	if r >= tags+' ' && r <= tags+'~' {
+		return r - tags
+	}
+	return r
+}
+
+func cutAt(text string, at func(rune) bool) (before, rest string) {
+	if i := strings.IndexFunc(text, at); i >= 0 {
+		return text[:i], text[i:]
+	}
+	return text, ""
+}
+
+// sentence gives an error message its capital and full stop, unless it starts with what may be a name.
+func sentence(message string) string {
+	first, _, _ := strings.Cut(message, " ")
+	if strings.Contains(" a an ask name no nothing only tenant the there this tick too your ", " "+first+" ") {
+		initial, size := utf8.DecodeRuneInString(message)
+		message = string(unicode.ToUpper(initial)) + message[size:]
+	}
+	return strings.TrimSuffix(message, ".") + "."
+}
+
+func when(t *timestamppb.Timestamp) string {
+	if t == nil {
+		return "never"
+	}
+	return t.AsTime().Format("2 Jan 2006, 15:04 UTC")
+}
+
+func short(digest string) string {
+	digits := strings.TrimPrefix(digest, "sha256:")
+	return digits[:min(len(digits), 12)]
+}

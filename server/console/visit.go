@@ -1,0 +1,136 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/metadata"
+
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/guard"
+)
+
+// A visit is one request. Templates read its exported parts.
+type visit struct {
+	*console
+	// ctx presents the session to the API.
+	ctx   context.Context
+	w     http.ResponseWriter
+	r     *http.Request
+	query url.Values
+
+	// Session is nil on the pages that sign in.
+	Session         *icev1.Session
+	Notice, Problem string
+	// Minted is the key that this very request made.
+	Minted *icev1.CreateKeyResponse
+}
+
+func (c *console) visit(w http.ResponseWriter, r *http.Request) *visit {
+	return &visit{console: c, ctx: presenting(r, c.cookies.get(r, sessionCookie)), w: w, r: r, query: r.URL.Query()}
+}
+
+func presenting(r *http.Request, secret string) context.Context {
+	return metadata.AppendToOutgoingContext(guard.FromHTTP(r), "authorization", "Bearer "+secret)
+}
+
+func (c *console) signedIn(p page, a acts) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := c.visit(w, r)
+		resp, err := c.api.GetSession(v.ctx, &icev1.GetSessionRequest{})
+		v.Session = resp.GetSession()
+		switch {
+		case refusal.BadCredential.Is(err):
+			v.askToSignIn()
+		case err != nil:
+			v.fail(err)
+		case r.Method == http.MethodPost:
+			v.submit(p, a)
+		default:
+			v.show(p, nil)
+		}
+	}
+}
+
+func (v *visit) submit(p page, a acts) {
+	if err := cmp.Or(v.readForm(), v.checkSeat()); err != nil {
+		v.fail(err)
+		return
+	}
+	do := a[v.Sent("act")]
+	if do == nil {
+		v.fail(refusal.BadRequest.Errorf("this page has no such form"))
+		return
+	}
+	result, err := do(v)
+	if err != nil || result.stay {
+		v.show(p, err)
+		return
+	}
+	v.redirect(cmp.Or(result.next, v.r.URL.RequestURI()), result.notice)
+}
+
+// Seat names who is signed in, and where. Every form carries it.
+func (v *visit) Seat() string {
+	return v.Session.Tenant + " " + icev1.Word(v.Session.Mode) + " " + v.Session.Member.Id
+}
+
+// checkSeat refuses a form from a tab that was opened before another one signed in elsewhere.
+func (v *visit) checkSeat() error {
+	if v.Sent("seat") == v.Seat() {
+		return nil
+	}
+	return refusal.WrongMode.Errorf("nothing was changed: that form was made for another session, and you are now %s of %s in %s",
+		v.Session.Member.Name, v.Session.Tenant, icev1.Word(v.Session.Mode))
+}
+
+func (v *visit) redirect(to, notice string) {
+	if notice != "" {
+		v.cookies.setNotice(v.w, notice)
+	}
+	http.Redirect(v.w, v.r, to, http.StatusSeeOther)
+}
+
+// Is reports whether the member has one of the duties or roles, to leave out what they could not use.
+func (v *visit) Is(words ...string) bool {
+	has := append(icev1.Words(v.Session.Member.Duties), icev1.Word(v.Session.Member.Role))
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(has, word) })
+}
+
+// Platform reports whether the session is in the tenant of the ICE admins.
+func (v *visit) Platform() bool { return v.Session.Tenant == icev1.PlatformTenant }
+
+// Query is a parameter of the URL.
+func (v *visit) Query(name string) string { return strings.TrimSpace(v.query.Get(name)) }
+
+// Path is the page's, without its parameters.
+func (v *visit) Path() string { return v.r.URL.EscapedPath() }
+
+// With is the page's URL with one parameter changed, or removed if the value is empty.
+func (v *visit) With(name, value string) string {
+	query := v.r.URL.Query()
+	if query.Set(name, value); value == "" {
+		query.Del(name)
+	}
+	return strings.TrimSuffix(v.Path()+"?"+query.Encode(), "?")
+}
+
+// A pager links to the first and next pages of a list.
+type pager struct{ What, First, Next string }
+
+// Pager is for the list whose position is in that parameter.
+func (v *visit) Pager(what, parameter, next string) pager {
+	p := pager{What: what}
+	if v.Query(parameter) != "" {
+		p.First = v.With(parameter, "")
+	}
+	if next != "" {
+		p.Next = v.With(parameter, next)
+	}
+	return p
+}
