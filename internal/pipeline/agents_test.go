@@ -24,7 +24,7 @@ func scriptedRun(t *testing.T, agent, script string) *exec.Cmd {
 		check(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\n"+body), 0o700))
 	}
 	cmd := exec.CommandContext(t.Context(), filepath.Join(devtest.BinDir, "waid"), "app", "generate-mcp", "--agent", agent, "--timeout", "3m")
-	cmd.Dir, cmd.Env = dir, devtest.Environ("PATH="+bin+":"+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = dir, devtest.Environ("PATH="+bin+":"+os.Getenv("PATH"), "ICE_HOME="+t.TempDir())
 	return cmd
 }
 

@@ -61,6 +61,9 @@ func TestNewApp(t *testing.T) {
 		server: func() *exec.Cmd { return r.webServer(dir, "npm", "start") },
 	})
 	run(t, dir, "npm", "run", "lint")
+	list := filepath.Join(t.TempDir(), "list.json")
+	run(t, dir, "node", "--import", "tsx", "src/waid/agent/list.ts", list)
+	wantIn(t, r.Run(t, "", "waid", "app", "import", "--in", dir, "--from", list), "No tool is new, changed or gone")
 
 	wantIn(t, r.call(t, url, "quote.create", parcel), quoted)
 	wantIn(t, r.call(t, url, "rates.reset", "{}"), "unknown tool")

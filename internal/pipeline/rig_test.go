@@ -93,7 +93,10 @@ func generate(t *testing.T, p project) {
 	bin := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(bin, "claude"), []byte("#!/bin/sh\nset -eu\n"+p.agent), 0o700))
 	waid := filepath.Join(devtest.BinDir, "waid")
-	t.Log(run(t, p.dir, "env", "PATH="+bin+":"+os.Getenv("PATH"), waid, p.kind, "generate-mcp", "--agent", "claude", "--retries", "0"))
+	output := run(t, p.dir, "env", "PATH="+bin+":"+os.Getenv("PATH"), waid, p.kind, "generate-mcp", "--agent", "claude", "--retries", "0")
+	if t.Log(output); strings.Contains(output, `\x1b`) {
+		t.Error("the output shows a color's escape as text")
+	}
 	run(t, p.dir, waid, p.kind, "generate-mcp", "--check")
 }
 
@@ -103,7 +106,7 @@ func run(t *testing.T, dir string, args ...string) string {
 	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, devtest.Environ(), 10*time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, devtest.Environ("ICE_HOME="+t.TempDir()), 10*time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	output, err := cmd.CombinedOutput()
 	if err != nil {

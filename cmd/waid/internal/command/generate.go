@@ -5,15 +5,18 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/ice-develop/ice/cmd/waid/internal/generate"
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -63,6 +66,11 @@ func (g *generator) run(ctx context.Context, c *cli.Call) error {
 	if err := os.Unsetenv("ICE_API_KEY"); err != nil {
 		return err
 	}
+	home, err := cli.OpenHome()
+	if err != nil {
+		return err
+	}
+	g.job.Home = home.Dir()
 	g.job.Sayf, g.job.Warnf, g.job.Log = flushed(c, c.Sayf), flushed(c, c.Warnf), &quotedLog{c: c}
 	if g.check {
 		return g.runCheck(ctx, c)
@@ -110,7 +118,8 @@ func (g *generator) generate(ctx context.Context, c *cli.Call) (err error) {
 		c.Sayf("")
 	}
 	if err == nil {
-		(&importer{kind: icev1.Word(g.job.Kind), dir: g.job.Dir}).show(c, total, changes)
+		c.Sayf("Wrote the runtime's %s to %s.", names.Count(total, "tool"), filepath.Join(g.job.Dir, project.InventoryFile))
+		showRestocked(c, icev1.Word(g.job.Kind), g.job.Dir, changes)
 	}
 	return err
 }
@@ -122,7 +131,7 @@ func flushed(c *cli.Call, printf func(string, ...any)) func(string, ...any) {
 	}
 }
 
-// A quotedLog shows another program's output on stderr, marked as such and safe for a terminal.
+// A quotedLog shows another program's output on stderr, marked as such, without its colors, and safe for a terminal.
 type quotedLog struct {
 	c       *cli.Call
 	pending []byte
@@ -136,7 +145,7 @@ func (l *quotedLog) Write(text []byte) (int, error) {
 		if !whole && len(line) < longestLine {
 			return len(text), nil
 		}
-		l.c.Promptf("      | %s", strings.ReplaceAll(strings.TrimRight(string(line), "\r"), "\t", "    "))
+		l.c.Promptf("      | %s", strings.ReplaceAll(strings.TrimRight(ansi.Strip(string(line)), "\r"), "\t", "    "))
 		l.pending = rest
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/ice-develop/ice/cmd/waid/internal/project"
 	"github.com/ice-develop/ice/cmd/waid/internal/source"
 	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/names"
 )
 
 // importer is one run of `waid app import` or `waid service import`.
@@ -61,6 +63,11 @@ func (i *importer) run(ctx context.Context, c *cli.Call) error {
 	} else if err != nil {
 		return err
 	}
+	hold, err := holdProject(i.dir)
+	if err != nil {
+		return err
+	}
+	defer hold.Release()
 	changes, err := project.Restock(i.dir, tools, path)
 	if err != nil {
 		return err
@@ -68,7 +75,8 @@ func (i *importer) run(ctx context.Context, c *cli.Call) error {
 	if path != "" && path != changes.Path {
 		c.Warnf(`The inventory keeps its "path" of %s, though this server answers at %s.`, changes.Path, path)
 	}
-	i.show(c, len(tools), changes)
+	c.Sayf("Imported %s into %s.", names.Count(len(tools), "tool"), filepath.Join(i.dir, project.InventoryFile))
+	showRestocked(c, i.kind, i.dir, changes)
 	return nil
 }
 

@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,9 +57,14 @@ func (s *scanner) run(ctx context.Context, c *cli.Call) error {
 	c.Table("NAME,KIND,METHOD,PATH,SOURCE", cli.Map(actions, func(a scan.Action) []string {
 		return []string{a.Name, a.Kind, cli.List(a.Method), cli.List(a.Path), a.File + ":" + cli.Number(a.Line)}
 	}))
-	c.Sayf("Stored %s in %s.", names.Count(len(actions), "action"), scan.File)
+	c.Sayf("Stored %s in %s.", names.Count(len(actions), "action"), s.file())
+	if len(actions) == 0 {
+		c.Warnf("No action was found: `waid app scan` reads JavaScript and TypeScript, and `waid service scan` Java. Neither reads what .gitignore lists.")
+	}
 	return s.answer(c, actions)
 }
+
+func (s *scanner) file() string { return filepath.Join(s.dir, scan.File) }
 
 func (s *scanner) compare(c *cli.Call, actions []scan.Action) error {
 	again := fmt.Sprintf("Store the list with: waid %s scan --in %s", s.kind, names.Quote(s.dir))
@@ -71,9 +77,9 @@ func (s *scanner) compare(c *cli.Call, actions []scan.Action) error {
 		c.Warnf("%s", difference)
 	}
 	if len(differences) > 0 {
-		return fmt.Errorf("%s no longer matches the source: %s\n%s", scan.File, names.Count(len(differences), "difference"), again)
+		return fmt.Errorf("%s no longer matches the source: %s\n%s", s.file(), names.Count(len(differences), "difference"), again)
 	}
-	c.Sayf("%s matches the source: %s.", scan.File, names.Count(len(actions), "action"))
+	c.Sayf("%s matches the source: %s.", s.file(), names.Count(len(actions), "action"))
 	return s.answer(c, actions)
 }
 

@@ -66,6 +66,11 @@ func (s *syncer) run(ctx context.Context, c *cli.Call) (err error) {
 	if s.options.Env, err = s.env(c); err != nil {
 		return err
 	}
+	hold, err := holdProject(s.options.Dir)
+	if err != nil {
+		return err
+	}
+	defer hold.Release()
 	s.options.Getenv = os.Getenv
 	submission, err := project.Load(s.options)
 	if err != nil {

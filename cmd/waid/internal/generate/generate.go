@@ -3,6 +3,7 @@ package generate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,10 +17,11 @@ import (
 
 // A Job is the generation of one project's tools.
 type Job struct {
-	Dir   string
-	Kind  icev1.AppKind
-	Stack stack.Stack
-	Agent Agent
+	// Home is outside the project, and takes its checkpoint.
+	Dir, Home string
+	Kind      icev1.AppKind
+	Stack     stack.Stack
+	Agent     Agent
 	// Retries is how often a failure goes back to the agent.
 	Retries int
 	// Timeout bounds each of the agent's turns.
@@ -35,11 +37,13 @@ type Job struct {
 // Run takes the five stages, and only then writes the inventory and appends its new tools to the ledger.
 // However it ends, nothing else has changed in those two files.
 func (j *Job) Run(ctx context.Context) (total int, changes *project.Changes, err error) {
-	if err := j.start(); err != nil {
+	hold, err := j.start()
+	if err != nil {
 		return 0, nil, err
 	}
+	defer hold.Release()
 	list, err := j.draft(ctx)
-	if err != nil {
+	if err := errors.Join(err, hold.Settle()); err != nil {
 		return 0, nil, err
 	}
 	if changes, err = project.Restock(j.Dir, list.tools, list.path); err != nil {
@@ -51,9 +55,16 @@ func (j *Job) Run(ctx context.Context) (total int, changes *project.Changes, err
 
 // Check takes stages 3 and 4 alone, and fails if the inventory is stale.
 func (j *Job) Check(ctx context.Context) (total int, err error) {
-	if err := j.start(); err != nil {
+	hold, err := j.start()
+	if err != nil {
 		return 0, err
 	}
+	defer hold.Release()
+	total, err = j.check(ctx)
+	return total, errors.Join(err, hold.Settle())
+}
+
+func (j *Job) check(ctx context.Context) (total int, err error) {
 	inventory, err := project.ReadInventory(j.Dir)
 	if err != nil {
 		return 0, err
@@ -67,11 +78,27 @@ func (j *Job) Check(ctx context.Context) (total int, err error) {
 	return len(list.tools), list.matches(inventory)
 }
 
-// start finds a fault in either file before the agent has spent anything.
-func (j *Job) start() (err error) {
-	if info, err := os.Stat(j.Dir); err != nil || !info.IsDir() {
-		return fmt.Errorf("%s is not a directory: give the project's root with --in", j.Dir)
+// start holds the project, with a checkpoint that the caller must settle.
+func (j *Job) start() (*project.Hold, error) {
+	if err := project.CheckDir(j.Dir); err != nil {
+		return nil, err
 	}
+	hold, err := project.HoldAlone(j.Home, j.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if err = j.remember(); err == nil {
+		err = hold.Take()
+	}
+	if err != nil {
+		hold.Release()
+		return nil, err
+	}
+	return hold, nil
+}
+
+// remember finds a fault in either file before the agent has spent anything.
+func (j *Job) remember() (err error) {
 	if _, err := project.ReadLedger(j.Dir); err != nil && j.has(project.LedgerFile) {
 		return err
 	}
@@ -95,7 +122,7 @@ func (j *Job) guarded(step func() error) error {
 		j.Warnf("Warning: the agent or the build changed %s, so it was restored.", path)
 	}
 	if restoreErr != nil {
-		return fmt.Errorf("cannot restore the ledger and tools.json, so read both before you sync: %w", restoreErr)
+		return fmt.Errorf("cannot restore the ledger and tools.json: %w", restoreErr)
 	}
 	return err
 }

@@ -43,6 +43,7 @@ func TestTamperingIsUndone(t *testing.T) {
 		"changes its permissions": "chmod 666 " + ledger + ";",
 		"links the ledger":        "rm " + ledger + "; ln -s ../../bystander " + ledger + ";",
 		"hard-links the ledger":   "ln -f bystander " + ledger + ";",
+		"links the scan's list":   "ln -sf ../../../bystander " + scan.File + ";" + exposeAll,
 		"links the directory":     "mv waid/mcp moved; ln -s ../moved waid/mcp;" + exposeAll,
 		"has the build do it":     "cat >> build.sh <<'END'\n" + exposeAll + "\nEND\n",
 	} {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/ice-develop/ice/cmd/waid/internal/project"
@@ -42,7 +41,7 @@ func (l *listing) validate() error {
 	curated := make([]*icev1.CuratedTool, len(l.tools))
 	for i, tool := range l.tools {
 		curated[i] = &icev1.CuratedTool{
-			Definition: string(tool.Definition), State: icev1.ToolState_TOOL_STATE_EXPOSED, Role: icev1.Role_ROLE_EDITOR,
+			Definition: tool.Compact(), State: icev1.ToolState_TOOL_STATE_EXPOSED, Role: icev1.Role_ROLE_EDITOR,
 		}
 	}
 	_, err := catalog.Validate(curated)
@@ -57,34 +56,19 @@ func (l *listing) validate() error {
 	return errors.New(strings.Join(lines, "\n"))
 }
 
-// matches ignores layout, and the order of tools and of keys.
 func (l *listing) matches(inventory *project.Inventory) error {
-	stored, served := meanings(inventory.Tools), meanings(l.tools)
+	changes := inventory.Compare(l.tools)
 	var lines []string
-	for name, meaning := range served {
-		if was, ok := stored[name]; !ok {
-			lines = append(lines, "new: "+name)
-		} else if was != meaning {
-			lines = append(lines, "changed: "+name)
+	add := func(how string, tools []string) {
+		for _, name := range tools {
+			lines = append(lines, how+": "+name)
 		}
 	}
-	for name := range stored {
-		if served[name] == "" {
-			lines = append(lines, "gone: "+name)
-		}
-	}
-	if len(lines) == 0 {
+	add("new", changes.New)
+	add("changed", changes.Changed)
+	add("gone", changes.Gone)
+	if lines == nil {
 		return nil
 	}
-	slices.Sort(lines)
 	return fmt.Errorf("%s is stale: run generate-mcp without --check\n%s", project.InventoryFile, strings.Join(lines, "\n"))
-}
-
-func meanings(tools []project.Tool) map[string]string {
-	byName := map[string]string{}
-	for _, tool := range tools {
-		canonical, _, _ := exactjson.Canonical(tool.Definition)
-		byName[tool.Name] += canonical
-	}
-	return byName
 }

@@ -37,6 +37,8 @@ func (shellStack) Scaffold(dir string) ([]string, error) {
 	return nil, err
 }
 
+func (shellStack) Prepare(context.Context, string, io.Writer) error { return nil }
+
 func (shellStack) List(_ context.Context, dir string) ([]byte, error) {
 	return os.ReadFile(filepath.Join(dir, "list.json"))
 }
@@ -56,7 +58,7 @@ func newRig(t *testing.T, script string) *rig {
 	r := &rig{t: t}
 	script = `echo >> turns; turn=$(($(wc -l < turns))); cat > brief.$turn; ` + script
 	r.Job = Job{
-		Dir: t.TempDir(), Kind: icev1.AppKind_APP_KIND_APP, Stack: shellStack{}, Agent: Agent{Name: "sh", args: []string{"-ec", script}},
+		Dir: t.TempDir(), Home: t.TempDir(), Kind: icev1.AppKind_APP_KIND_APP, Stack: shellStack{}, Agent: Agent{Name: "sh", args: []string{"-ec", script}},
 		Retries: 2, Timeout: time.Minute, Log: io.Discard,
 		Sayf:  func(format string, args ...any) { fmt.Fprintf(&r.said, format+"\n", args...) },
 		Warnf: func(format string, args ...any) { fmt.Fprintf(&r.warned, format+"\n", args...) },

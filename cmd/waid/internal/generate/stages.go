@@ -5,16 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/ice-develop/ice/cmd/waid/internal/scan"
 	"github.com/ice-develop/ice/internal/names"
 )
-
-// An installer is a stack whose packages are fetched before the agent starts.
-type installer interface {
-	Install(ctx context.Context, dir string, log io.Writer) error
-}
 
 // A fault is a failure that the agent may be able to mend.
 type fault struct{ error }
@@ -49,10 +43,8 @@ func (j *Job) prepare(ctx context.Context) (actions int, err error) {
 	if len(created) > 0 {
 		j.Sayf("      Added %s: %s.", names.Count(len(created), "file"), names.Some(created))
 	}
-	if packages, ok := j.Stack.(installer); ok {
-		if err := j.guarded(func() error { return packages.Install(ctx, j.Dir, j.Log) }); err != nil {
-			return 0, err
-		}
+	if err := j.guarded(func() error { return j.Stack.Prepare(ctx, j.Dir, j.Log) }); err != nil {
+		return 0, err
 	}
 	return j.scan(ctx)
 }

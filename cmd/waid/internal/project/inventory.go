@@ -31,6 +31,13 @@ type Tool struct {
 	Definition jsontext.Value
 }
 
+// Compact is the definition as it is sent: without its layout, which must not count against a limit.
+func (t Tool) Compact() string {
+	text := t.Definition.Clone()
+	_ = text.Compact() // it was read as JSON, and any other fault is kept for the catalog to name
+	return string(text)
+}
+
 // ReadInventory reads the inventory of the project in dir, and judges none of its tools.
 func ReadInventory(dir string) (*Inventory, error) {
 	file := filepath.Join(dir, InventoryFile)

@@ -21,7 +21,7 @@ func TestBrokenDeniedToolsStopNothing(t *testing.T) {
 }
 
 func TestBadUTF8IsLeftForTheCatalogToRefuse(t *testing.T) {
-	latin := "{\"name\": \"get\", \"description\": \"Caf\xe9\"}"
+	latin := "{\"name\":\"get\",\"description\":\"Caf\xe9\"}"
 	for _, mark := range []string{"", "\ufeff"} {
 		got := load(t, write(t, app, files{InventoryFile: mark + list(latin, putTool)}))
 		same(t, got.Request.GetTools()[0].GetDefinition(), latin)

@@ -40,7 +40,7 @@ func readList(path string, visit func(raw jsontext.Value, members exactjson.Obje
 type missingError string
 
 func (path missingError) Error() string {
-	return string(path) + " is missing: write it, or give the project's root with --in"
+	return string(path) + " is missing: make it with generate-mcp or import, or give the project's root with --in"
 }
 
 func (f *jsonFile) list(visit func(jsontext.Value, exactjson.Object)) (exactjson.Object, error) {

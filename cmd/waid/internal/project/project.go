@@ -33,8 +33,8 @@ type Submission struct {
 // Load joins the inventory with the ledger, and finds the app's name, URL and commit.
 func Load(o Options) (*Submission, error) {
 	o.Dir = cmp.Or(o.Dir, ".")
-	if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a directory: give the project's root with --in", o.Dir)
+	if err := CheckDir(o.Dir); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
@@ -67,6 +67,14 @@ func Load(o Options) (*Submission, error) {
 	}, nil
 }
 
+// CheckDir refuses a project's root that is not there.
+func CheckDir(dir string) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s is not a directory: give the project's root with --in", dir)
+	}
+	return nil
+}
+
 // curate returns the exposed tools in the ledger's order and their names by doubt, or else every fault of the ledger.
 func curate(dir string, inventory *Inventory) ([]*icev1.CuratedTool, map[Doubt][]string, error) {
 	ledger, faults, err := readLedger(dir)
@@ -83,7 +91,7 @@ func curate(dir string, inventory *Inventory) ([]*icev1.CuratedTool, map[Doubt][
 		case 0:
 			faults.add(i, entry, "it is exposed, but tools.json has no such tool: mend the name, or deny it")
 		case 1:
-			exposed = append(exposed, &icev1.CuratedTool{Definition: string(found[0].Definition), State: entry.State, Role: entry.Role})
+			exposed = append(exposed, &icev1.CuratedTool{Definition: found[0].Compact(), State: entry.State, Role: entry.Role})
 			doubt := entry.doubt(found[0])
 			doubted[doubt] = append(doubted[doubt], entry.Name)
 		default:

@@ -97,8 +97,8 @@ func TestRequestHoldsOnlyExposedTools(t *testing.T) {
 	same(t, got, &Submission{Withheld: 2, Unreviewed: []string{"get", "put"}, URLSource: "WAID_WEB_URL in .env", Request: &icev1.SyncRequest{
 		Name: "shop", Kind: app, Url: "https://shop.example.com/mcp", Release: "2026.1",
 		Tools: []*icev1.CuratedTool{
-			{Definition: getTool, State: icev1.ToolState_TOOL_STATE_EXPOSED, Role: icev1.Role_ROLE_VIEWER},
-			{Definition: putTool, State: icev1.ToolState_TOOL_STATE_EXPOSED, Role: icev1.Role_ROLE_EDITOR},
+			{Definition: `{"name":"get","description":"Café 😀","inputSchema":{"maximum":9223372036854775807}}`, State: icev1.ToolState_TOOL_STATE_EXPOSED, Role: icev1.Role_ROLE_VIEWER},
+			{Definition: `{"inputSchema":{"name":"inner"},"name":"put"}`, State: icev1.ToolState_TOOL_STATE_EXPOSED, Role: icev1.Role_ROLE_EDITOR},
 		},
 	}})
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/exactjson"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
@@ -67,6 +66,9 @@ func checkNames(tools []Tool) error {
 	return nil
 }
 
+// Compare says how tools differ from the inventory's, apart from layout and order.
+func (v *Inventory) Compare(tools []Tool) *Changes { return compare(v.Tools, tools, &Ledger{}) }
+
 func compare(before, after []Tool, ledger *Ledger) *Changes {
 	changes := &Changes{}
 	oldNames, old := meaningsOf(before)
@@ -102,9 +104,7 @@ func meaningsOf(tools []Tool) (order []string, meanings map[string]string) {
 		}
 		meaning, _, fault := exactjson.Canonical(tool.Definition)
 		if fault != nil {
-			compact := tool.Definition.Clone()
-			_ = compact.Compact()
-			meaning = string(compact)
+			meaning = tool.Compact()
 		}
 		meanings[tool.Name] += meaning
 	}
@@ -131,16 +131,20 @@ func deniedEntry(name string) Entry {
 	return Entry{Name: name, State: icev1.ToolState_TOOL_STATE_DENIED, Role: icev1.Role_ROLE_EDITOR, Raw: raw}
 }
 
-// indented changes white space only, for readable diffs. It leaves alone a definition that is too deep or too large to sync.
+// indented changes white space only, for readable diffs. A definition stays compact if it is too deep to sync,
+// or if its indentation would take the file near its limit.
 func indented(tools []Tool) []Tool {
 	tools = slices.Clone(tools)
+	room := maxIndentation
 	for i, tool := range tools {
-		text := tool.Definition.Clone()
-		if _, fault := exactjson.Decode(text); fault != nil {
+		compact := jsontext.Value(tool.Compact())
+		tools[i].Definition = compact
+		if _, fault := exactjson.Decode(compact); fault != nil {
 			continue
 		}
-		if text.Indent(jsontext.WithIndentPrefix("    "), jsontext.WithIndent("  ")) == nil && len(text) <= catalog.MaxToolSize {
-			tools[i].Definition = text
+		text := compact.Clone()
+		if text.Indent(jsontext.WithIndentPrefix("    "), jsontext.WithIndent("  ")) == nil && len(text)-len(compact) <= room {
+			tools[i].Definition, room = text, room-(len(text)-len(compact))
 		}
 	}
 	return tools

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ice-develop/ice/internal/catalog"
 )
 
 func TestSavedListForms(t *testing.T) {
@@ -54,6 +57,26 @@ func TestRestockOfOddToolsIsReadableAndSettles(t *testing.T) {
 	if again, err := Restock(dir, tools, ""); err != nil || len(slices.Concat(again.New, again.Changed, again.Gone, again.Denied)) > 0 {
 		t.Errorf("got %+v, %v, want no change", again, err)
 	}
+}
+
+// Indented in full, these 3 MB would be past the limits of both a catalog and a file.
+func TestIndentationCountsAgainstNoLimit(t *testing.T) {
+	wide := strings.Repeat("[", 55) + strings.Repeat("0,", 15_000) + "0" + strings.Repeat("]", 55)
+	var tools []Tool
+	var entries []string
+	for i := range 100 {
+		name := fmt.Sprint("t", i)
+		tools = append(tools, Tool{name, fmt.Appendf(nil, `{"name":%q,"inputSchema":{"type":"object"},"x":%s}`, name, wide)})
+		entries = append(entries, fmt.Sprintf(`{"name":%q,"state":"exposed"}`, name))
+	}
+	o := write(t, app, files{LedgerFile: list(entries...)})
+	_, err := Restock(o.Dir, tools, "")
+	must(t, err)
+	if info, err := os.Stat(filepath.Join(o.Dir, InventoryFile)); err != nil || info.Size() <= catalog.MaxCatalogSize {
+		t.Fatalf("the inventory is too small to test the limit: %v", err)
+	}
+	_, err = catalog.Assemble(load(t, o).Request.GetTools())
+	must(t, err)
 }
 
 func TestRestockWritesNeitherFileIfOneFails(t *testing.T) {

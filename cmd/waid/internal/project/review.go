@@ -49,9 +49,11 @@ func OpenReview(dir string) (*Review, error) {
 	return review, nil
 }
 
+var bothFiles = []string{LedgerFile, InventoryFile}
+
 func readBoth(dir string) (map[string][]byte, error) {
 	stored := map[string][]byte{}
-	for _, file := range []string{LedgerFile, InventoryFile} {
+	for _, file := range bothFiles {
 		text, err := readBytes(filepath.Join(dir, file), maxListFile)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -79,7 +81,7 @@ func (r *Review) Save() error {
 	if err != nil {
 		return err
 	}
-	for _, file := range []string{LedgerFile, InventoryFile} {
+	for _, file := range bothFiles {
 		if !bytes.Equal(now[file], r.stored[file]) {
 			return fmt.Errorf("%s changed during the review, so nothing was saved: review again", filepath.Join(r.dir, file))
 		}

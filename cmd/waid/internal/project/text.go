@@ -18,6 +18,8 @@ const (
 	// Denied tools and indentation make a file larger than its catalog.
 	maxListFile     = 4 * catalog.MaxCatalogSize
 	maxSettingsFile = 4 << 20
+	// This leaves room for the largest list that a server may give.
+	maxIndentation = maxListFile * 3 / 8
 )
 
 func readBytes(path string, limit int64) ([]byte, error) {

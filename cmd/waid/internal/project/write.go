@@ -55,12 +55,12 @@ func listText(members exactjson.Object, items []jsontext.Value) []byte {
 }
 
 // Save writes all the files beside their places, and only then renames each in turn.
-// So a failure to write changes none, and a crash leaves each whole.
+// So a failure to write changes none, and a crash leaves each whole. A file that is a link stays one.
 func Save(dir string, files ...File) error {
 	var written []*renameio.PendingFile
 	for _, file := range files {
 		path := filepath.Join(dir, file.name())
-		pending, err := writeBeside(path, file.text())
+		pending, err := writeBesideTarget(path, file.text())
 		if err != nil {
 			return fmt.Errorf("cannot write %s: %w", path, err)
 		}
@@ -75,7 +75,20 @@ func Save(dir string, files ...File) error {
 	return nil
 }
 
-func writeBeside(path string, text []byte) (*renameio.PendingFile, error) {
+// Replace leaves the old text or the new one, whatever happens. It replaces a link, and never writes through it.
+func Replace(path string, text []byte) error {
+	pending, err := writeBeside(path, text)
+	if err == nil {
+		defer func() { _ = pending.Cleanup() }()
+		err = pending.CloseAtomicallyReplace()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+func writeBesideTarget(path string, text []byte) (*renameio.PendingFile, error) {
 	if len(text) > maxListFile {
 		return nil, fmt.Errorf("its %d bytes would be past the limit of %d MiB", len(text), maxListFile>>20)
 	}
@@ -87,6 +100,10 @@ func writeBeside(path string, text []byte) (*renameio.PendingFile, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
 	}
+	return writeBeside(path, text)
+}
+
+func writeBeside(path string, text []byte) (*renameio.PendingFile, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}

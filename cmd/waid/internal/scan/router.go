@@ -137,13 +137,14 @@ func namesOf(middleware []*node) (names []string) {
 	return names
 }
 
-// mounted gives each route once for every place where its router is mounted.
+// mounted gives each route once for every path at which its router is mounted.
 func mounted(routes []route, mounts []mount) (actions []Action) {
 	byChild := map[router][]mount{}
 	for _, m := range mounts {
 		byChild[m.child] = append(byChild[m.child], m)
 	}
 	var steps int
+	var ofRoute []Action
 	var climb func(Action, []router)
 	climb = func(action Action, trail []router) {
 		top := true
@@ -155,12 +156,23 @@ func mounted(routes []route, mounts []mount) (actions []Action) {
 			}
 		}
 		if top {
-			actions = append(actions, action)
+			ofRoute = withMount(ofRoute, action)
 		}
 	}
 	for _, r := range routes {
-		steps = 0
+		steps, ofRoute = 0, nil
 		climb(r.Action, []router{r.on})
+		actions = append(actions, ofRoute...)
 	}
+	return actions
+}
+
+// withMount keeps, of two mounts at one path, only the middleware that both have: a request may come by either.
+func withMount(actions []Action, next Action) []Action {
+	i := slices.IndexFunc(actions, func(a Action) bool { return a.Path == next.Path })
+	if i < 0 {
+		return append(actions, next)
+	}
+	actions[i].Security = slices.DeleteFunc(slices.Clone(actions[i].Security), func(name string) bool { return !slices.Contains(next.Security, name) })
 	return actions
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/git-pkgs/gitignore"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
 )
 
 // MaxFileSize is in bytes. Larger source files are nearly always bundles.
@@ -46,8 +48,8 @@ type source struct {
 }
 
 func openSource(ctx context.Context, dir string, l layout) (*source, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a directory: give the project's root with --in", dir)
+	if err := project.CheckDir(dir); err != nil {
+		return nil, err
 	}
 	s := &source{dir: dir, trees: map[string]func() *node{}}
 	ignored, prefix := inheritedRules(dir)

@@ -9,7 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/renameio/v2"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
 )
 
 // File is the stored list's path below the project's root.
@@ -29,18 +30,11 @@ func Encode(actions []Action) ([]byte, error) {
 
 // Store replaces the project's list. A crash leaves the old list or the new one.
 func Store(dir string, actions []Action) error {
-	file := filepath.Join(dir, File)
 	text, err := Encode(actions)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(file), 0o777)
-	}
-	if err == nil {
-		err = renameio.WriteFile(file, text, 0o666, renameio.WithTempDir(filepath.Dir(file)))
-	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", file, err)
+		return err
 	}
-	return nil
+	return project.Replace(filepath.Join(dir, File), text)
 }
 
 // Stored reads the project's list.

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 const (
@@ -35,7 +37,7 @@ type Command struct {
 	Timeout time.Duration
 }
 
-// Run gives the command a process group, and kills that group however the command ends.
+// Run gives the command a process group, and kills that group however the command, or this process, ends.
 // Its error ends with the tail of the output.
 func (c Command) Run(ctx context.Context) error {
 	timeout := cmp.Or(c.Timeout, defaultTimeout)
@@ -53,14 +55,32 @@ func (c Command) Run(ctx context.Context) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel, cmd.WaitDelay = func() error { return killGroup(cmd.Process) }, time.Second
 
-	err := cmd.Run()
-	if cmd.Process != nil {
-		_ = killGroup(cmd.Process)
-	}
+	err := runGroup(cmd)
+	output.endLine()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	}
 	return fmt.Errorf("%s: %w%s", strings.Join(c.Args, " "), cmp.Or(context.Cause(ctx), err), output)
+}
+
+// runGroup has a shell wait for the end of a pipe from this process, since nothing here runs after a SIGKILL.
+func runGroup(cmd *exec.Cmd) error {
+	watcher := exec.Command("/bin/sh", "-c", `read -r group || exit; read -r _; kill -s KILL -- "-$group"`)
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	pipe, err := watcher.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := watcher.Start(); err != nil {
+		return err
+	}
+	defer func() { _, _ = watcher.Process.Kill(), watcher.Wait() }()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer func() { _ = killGroup(cmd.Process) }()
+	fmt.Fprintln(pipe, cmd.Process.Pid)
+	return cmd.Wait()
 }
 
 func killGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGKILL) }
@@ -83,11 +103,20 @@ func (t *tail) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
+// endLine keeps the log from holding back a last line, or joining it to the next command's first.
+func (t *tail) endLine() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.log != nil && len(t.kept) > 0 && !bytes.HasSuffix(t.kept, []byte("\n")) {
+		_, _ = io.WriteString(t.log, "\n")
+	}
+}
+
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if text := bytes.TrimSpace(t.kept); len(text) > 0 {
-		return "\n" + strings.ToValidUTF8(string(text), "")
+	if text := strings.TrimSpace(ansi.Strip(strings.ToValidUTF8(string(t.kept), ""))); text != "" {
+		return "\n" + text
 	}
 	return ""
 }

@@ -10,6 +10,8 @@ import (
 type Stack interface {
 	// Scaffold adds what the runtime lacks, and never overwrites a file. The paths are relative to dir.
 	Scaffold(dir string) (created []string, err error)
+	// Prepare fetches or looks for what the build needs, so that no turn of the agent is spent on its lack.
+	Prepare(ctx context.Context, dir string, log io.Writer) error
 	// Brief tells a coding agent how to write a tool on this runtime.
 	Brief() string
 	// List is the runtime's own {"tools": […], "path": …}, of all tools, whatever the ledger says.

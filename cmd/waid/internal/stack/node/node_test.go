@@ -61,7 +61,7 @@ func TestInstallRefuses(t *testing.T) {
 		"needs zod 4":              {"package.json": `{"dependencies": {"zod": "^3.23.0"}}`},
 		"your own package manager": {"package.json": "{}", "pnpm-lock.yaml": ""},
 	} {
-		wantError(t, Stack{}.Install(t.Context(), appWith(t, files), io.Discard), want)
+		wantError(t, Stack{}.Prepare(t.Context(), appWith(t, files), io.Discard), want)
 	}
 }
 

@@ -67,8 +67,8 @@ func Undeclared(dir string) (packages []string, err error) {
 	return packages, nil
 }
 
-// Install adds the runtime's packages to the app, and installs all that it lacks.
-func (Stack) Install(ctx context.Context, dir string, log io.Writer) error {
+// Prepare adds the runtime's packages to the app, and installs all that it lacks.
+func (Stack) Prepare(ctx context.Context, dir string, log io.Writer) error {
 	packages, err := Undeclared(dir)
 	if err != nil {
 		return err

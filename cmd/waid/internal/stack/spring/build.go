@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
 )
 
 // A build is Maven or Gradle.
@@ -17,6 +19,7 @@ type build interface {
 	file() string
 	// extend returns the build file with what the runtime needs. It only inserts.
 	extend(text string) (string, error)
+	launcher(dir string) ([]string, error)
 	runMain(ctx context.Context, dir, scratch, class, argument string) error
 	verify(ctx context.Context, dir string, log io.Writer) error
 }
@@ -83,28 +86,10 @@ func extendBuild(dir string, b build) (edited bool, err error) {
 	if text == string(stored) {
 		return false, nil
 	}
-	return true, replace(file, text)
-}
-
-// replace leaves the old text or the new one, whatever happens.
-func replace(file, text string) error {
-	info, err := os.Lstat(file)
-	if err != nil {
-		return err
+	if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
+		return false, fmt.Errorf("%s is a link, which waid does not edit: put the file itself there", file)
 	}
-	if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is a link, which waid does not edit: put the file itself there", file)
-	}
-	draft, err := os.CreateTemp(filepath.Dir(file), ".waid-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(text)
-	if err := errors.Join(err, draft.Chmod(info.Mode()), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), file)
+	return true, project.Replace(file, []byte(text))
 }
 
 // withLineEnds gives an addition the line ends of the text that it joins.

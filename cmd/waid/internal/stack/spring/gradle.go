@@ -75,8 +75,10 @@ func (g gradle) dependencyBlock(list []dependency) string {
 	return "\ndependencies {" + block.String() + "\n}\n"
 }
 
-func (gradle) run(ctx context.Context, command stack.Command) error {
-	gradle, err := launcher(command.Dir, "gradlew", "gradle")
+func (gradle) launcher(dir string) ([]string, error) { return launcher(dir, "gradlew", "gradle") }
+
+func (g gradle) run(ctx context.Context, command stack.Command) error {
+	gradle, err := g.launcher(command.Dir)
 	if err != nil {
 		return err
 	}

@@ -102,8 +102,10 @@ func dependencyXML(list []dependency) string {
 	return strings.Join(all, "\n")
 }
 
-func (maven) run(ctx context.Context, dir string, log io.Writer, args ...string) error {
-	mvn, err := launcher(dir, "mvnw", "mvn")
+func (maven) launcher(dir string) ([]string, error) { return launcher(dir, "mvnw", "mvn") }
+
+func (m maven) run(ctx context.Context, dir string, log io.Writer, args ...string) error {
+	mvn, err := m.launcher(dir)
 	if err != nil {
 		return err
 	}

@@ -69,6 +69,15 @@ func copyRuntime(dir string, home javaPackage) (created []string, err error) {
 	return created, err
 }
 
+// Prepare only looks for the build tool, which fetches its own packages.
+func (Stack) Prepare(_ context.Context, dir string, _ io.Writer) error {
+	build, err := findBuild(dir)
+	if err == nil {
+		_, err = build.launcher(dir)
+	}
+	return err
+}
+
 // Brief tells a coding agent how to write a tool.
 func (Stack) Brief() string { return brief }
 

@@ -106,3 +106,16 @@ func TestVerifyPrefersTheWrapper(t *testing.T) {
 		}
 	}
 }
+
+func TestPrepareLooksForTheBuildTool(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	for file, want := range map[string]string{"pom.xml": "mvn is not on the PATH", "build.gradle": "gradle is not on the PATH"} {
+		project := t.TempDir()
+		if err := os.WriteFile(filepath.Join(project, file), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if err := (Stack{}).Prepare(t.Context(), project, nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", file, err, want)
+		}
+	}
+}

@@ -10,11 +10,10 @@ import (
 	"github.com/ice-develop/ice/internal/names"
 )
 
-func (i *importer) show(c *cli.Call, total int, changes *project.Changes) {
+func showRestocked(c *cli.Call, kind, dir string, changes *project.Changes) {
 	c.Result(&structpb.Struct{Fields: map[string]*structpb.Value{
 		"new": jsonList(changes.New), "changed": jsonList(changes.Changed), "gone": jsonList(changes.Gone),
 	}}, changes.New...)
-	c.Sayf("Imported %s into %s.", names.Count(total, "tool"), filepath.Join(i.dir, project.InventoryFile))
 	c.Fields("New", counted(changes.New), "Changed", counted(changes.Changed), "Gone", counted(changes.Gone))
 	if len(changes.New)+len(changes.Changed)+len(changes.Gone) == 0 {
 		c.Sayf("No tool is new, changed or gone.")
@@ -30,12 +29,12 @@ func (i *importer) show(c *cli.Call, total int, changes *project.Changes) {
 
 	next, verb := "Next, sync the exposed tools", "sync"
 	if len(changes.Denied) > 0 {
-		c.Sayf("Added %s to %s as denied.", names.Count(len(changes.Denied), "tool"), filepath.Join(i.dir, project.LedgerFile))
+		c.Sayf("Added %s to %s as denied.", names.Count(len(changes.Denied), "tool"), filepath.Join(dir, project.LedgerFile))
 	}
 	if len(changes.Denied)+len(changes.ExposedChanged) > 0 {
 		next, verb = "Next, review the tools", "review"
 	}
-	c.HandOver(next, "waid", i.kind, verb, "--in", i.dir)
+	c.HandOver(next, "waid", kind, verb, "--in", dir)
 }
 
 func counted(tools []string) string {
