@@ -1,10 +1,13 @@
-.PHONY: build dev test test-faults test-interop test-pipeline demo bench bench-peers fuzz generate api-baseline lint postgres
+.PHONY: build dev dist test test-faults test-interop test-pipeline demo bench bench-peers fuzz generate api-baseline lint postgres
 
 build:
-	go build -o bin/ ./cmd/...
+	go build -o bin/ ./cmd/... ./examples/helpdesk
 
 dev: postgres build
 	bin/ice dev
+
+dist:
+	scripts/dist.sh
 
 test: postgres
 	go test $(TESTFLAGS) ./...
@@ -46,6 +49,7 @@ fuzz: postgres
 # generate needs buf; lint needs buf and golangci-lint. .ci/run names their versions.
 generate:
 	buf generate
+	go test ./cmd/ice ./cmd/waid -update
 
 # lint refuses any change that breaks a client of this image. Refresh it at each release, and at no other time.
 API_BASELINE = proto/baseline.binpb
@@ -60,6 +64,7 @@ lint:
 	buf format --diff --exit-code
 	go mod tidy -diff
 	scripts/check-generated.sh
+	scripts/check-vulnerabilities.sh
 
 postgres:
 	@scripts/install-postgres.sh

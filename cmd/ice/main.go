@@ -4,13 +4,17 @@ package main
 import (
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ice-develop/ice/cmd/ice/internal/command"
 	"github.com/ice-develop/ice/cmd/ice/internal/operate"
 	"github.com/ice-develop/ice/internal/cli"
 )
 
-func main() {
+func main() { os.Exit(cli.Main(newRoot())) }
+
+func newRoot() *cobra.Command {
 	root := command.Root()
 	cli.Section(root, "Running a server", cli.Sessionless(operate.Commands()...)...)
-	os.Exit(cli.Main(root))
+	return root
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Walks the helpdesk example through the four steps on a throwaway server, and calls it.
-# It needs go and curl, and runs ice and waid from $BIN, by default the project's bin/.
+# It needs curl, and runs ice, waid and helpdesk from $BIN, by default the project's bin/.
 set -euo pipefail
 
 cd "$(dirname "$0")/../.."
@@ -70,10 +70,9 @@ call() {
 }
 
 step "Start a throwaway server and the example, and log in as an ICE admin and as a member of tenant demo"
-go build -buildvcs=false -o "$scratch/helpdesk" ./examples/helpdesk
 start 3 HTTP ice dev --data "$scratch/data" --grpc-listen 127.0.0.1:0 --http-listen 127.0.0.1:0
 ice_url=$url
-start 4 MCP "$scratch/helpdesk" -listen 127.0.0.1:0 -ice "$ice_url"
+start 4 MCP helpdesk -listen 127.0.0.1:0 -ice "$ice_url"
 export WAID_WEB_URL=${url%/mcp}
 run ice login --env local --tenant ice
 run waid login --env local --tenant demo

@@ -8,6 +8,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -26,8 +27,14 @@ func main() {
 	flag.StringVar(&d.url, "url", "", "this server's whole MCP `URL`, as synced (default http://ADDRESS/mcp)")
 	flag.StringVar(&d.app, "app", "demo/helpdesk", "this app's `OWNER/NAME` in ICE")
 	flag.StringVar(&d.mode, "mode", "development", "development, staging or production")
+	unpack := flag.String("unpack", "", "write the files that waid syncs to this `directory`, and serve nothing")
 	flag.Parse()
-	log.Fatal(serve(*listen, d))
+	if *unpack == "" {
+		log.Fatal(serve(*listen, d))
+	}
+	if err := os.CopyFS(*unpack, project); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func serve(address string, d deployment) error {

@@ -6,7 +6,7 @@ import (
 	"github.com/ice-develop/ice/internal/devtest"
 )
 
-func TestMain(m *testing.M) { devtest.Main(m) }
+func TestMain(m *testing.M) { devtest.Main(m, "./examples/helpdesk") }
 
 func check(t *testing.T, err error) {
 	t.Helper()

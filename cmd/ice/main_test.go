@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/ice-develop/ice/internal/devtest"
+)
+
+func TestReference(t *testing.T) { devtest.CheckReference(t, newRoot()) }

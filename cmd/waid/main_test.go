@@ -1,0 +1,10 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/command"
+	"github.com/ice-develop/ice/internal/devtest"
+)
+
+func TestReference(t *testing.T) { devtest.CheckReference(t, command.Root()) }

@@ -1,0 +1,61 @@
+package journey
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/ice-develop/ice/internal/devtest"
+)
+
+// TestReadme runs the README's commands as written, outside the checkout. A server on free ports stands for `make dev`.
+func TestReadme(t *testing.T) {
+	t.Parallel()
+	readme, err := os.ReadFile(filepath.Join(devtest.ProjectRoot, "README.md"))
+	check(t, err)
+	script := []string{"bin/helpdesk -unpack examples/helpdesk"}
+	for _, command := range regexp.MustCompile(`(?m)^    (\S.*)$`).FindAllStringSubmatch(string(readme), -1) {
+		if !strings.HasPrefix(command[1], "make ") {
+			script = append(script, command[1])
+		}
+	}
+	server, shell := devtest.Start(t), exec.CommandContext(t.Context(), "bash", "-euxc", strings.Join(script, "\n"))
+	shell.Dir, shell.Env = t.TempDir(), devtest.Environ("ICE_HOME="+server.Home)
+	check(t, os.Symlink(devtest.BinDir, filepath.Join(shell.Dir, "bin")))
+	output, err := shell.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "\nLIVE: ") || !strings.Contains(string(output), "/mcp/demo/local") {
+		t.Fatalf("want a live tool and a client's set-up, got %v:\n%s", err, output)
+	}
+}
+
+func TestLinksInTheManual(t *testing.T) {
+	var pages []string
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
+		found, err := filepath.Glob(filepath.Join(devtest.ProjectRoot, pattern))
+		check(t, err)
+		pages = append(pages, found...)
+	}
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		check(t, err)
+		for _, to := range link.FindAllSubmatch(text, -1) {
+			file := page
+			if len(to[1]) > 0 {
+				file = filepath.Join(filepath.Dir(page), string(to[1]))
+			}
+			target, err := os.ReadFile(file)
+			if err != nil || len(to[2]) > 0 && !hasHeading(string(target), string(to[2])) {
+				t.Errorf("%s: %s leads nowhere", page, to[0])
+			}
+		}
+	}
+}
+
+func hasHeading(page, anchor string) bool {
+	page = regexp.MustCompile(`[^a-z0-9#_ \n-]`).ReplaceAllString(strings.ToLower(page), "")
+	return strings.Contains(strings.ReplaceAll(page, " ", "-"), "#-"+anchor+"\n")
+}
