@@ -47,15 +47,19 @@ func TestLinksInTheManual(t *testing.T) {
 			if len(to[1]) > 0 {
 				file = filepath.Join(filepath.Dir(page), string(to[1]))
 			}
-			target, err := os.ReadFile(file)
-			if err != nil || len(to[2]) > 0 && !hasHeading(string(target), string(to[2])) {
+			if !exists(file, string(to[2])) {
 				t.Errorf("%s: %s leads nowhere", page, to[0])
 			}
 		}
 	}
 }
 
-func hasHeading(page, anchor string) bool {
-	page = regexp.MustCompile(`[^a-z0-9#_ \n-]`).ReplaceAllString(strings.ToLower(page), "")
-	return strings.Contains(strings.ReplaceAll(page, " ", "-"), "#-"+anchor+"\n")
+func exists(file, anchor string) bool {
+	if anchor == "" {
+		_, err := os.Stat(file)
+		return err == nil
+	}
+	page, _ := os.ReadFile(file)
+	words := regexp.MustCompile(`[^a-z0-9#_ \n-]`).ReplaceAllString(strings.ToLower(string(page)), "")
+	return strings.Contains(strings.ReplaceAll(words, " ", "-"), "#-"+anchor+"\n")
 }
