@@ -105,7 +105,7 @@ func Serve(ctx context.Context, config Config) error {
 	defer p.close()
 	group, ctx := errgroup.WithContext(ctx)
 	api, apiErr := newAPI(config, p)
-	handler, routesErr := routes(ctx, p, api)
+	handler, routesErr := routes(ctx, config, p, api)
 	if err := cmp.Or(apiErr, routesErr, p.signer.CheckSealer(context.WithoutCancel(ctx))); err != nil {
 		return errors.Join(err, config.Close())
 	}

@@ -8,15 +8,20 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/console"
 )
 
 // routes is what the HTTP port serves. Once leaving ends, it tells clients and load balancers to go elsewhere.
-func routes(leaving context.Context, p *parts, a *api) (http.Handler, error) {
+func routes(leaving context.Context, config Config, p *parts, a *api) (http.Handler, error) {
 	mux := http.NewServeMux()
 	mux.Handle("/mcp/{tenant}/{env}", p.gateway)
 	mux.Handle("/mcp/{tenant}/{env}/{alias}", p.gateway)
 	p.oauth.Register(mux)
 	mux.HandleFunc("GET /.well-known/jwks.json", p.signer.ServeKeys)
+	mux.Handle("/console/", console.New(icev1.NewClient(a.guard), config.PublicURL, config.Log))
+	mux.Handle("GET /{$}", http.RedirectHandler("/console/", http.StatusFound))
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if leaving.Err() != nil {
