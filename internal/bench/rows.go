@@ -14,7 +14,7 @@ const roundBytes = 256 << 20
 // allRows puts the reads first, so that they find no more than the seeded data, and their RSS is not that of the largest sync.
 func allRows(listed, largest template) []row {
 	one := generate(1)
-	return []row{
+	return append([]row{
 		{name: "check", sides: checkSides},
 		{name: fmt.Sprintf("check, %d hot keys", hotKeys), sides: hotCheckSides},
 		{name: fmt.Sprintf("list %d live tools", liveTools), sides: listSides},
@@ -34,7 +34,7 @@ func allRows(listed, largest template) []row {
 		waidRow(largest, false),
 		scanRow(),
 		importRow(),
-	}
+	}, consoleRows()...)
 }
 
 // publishSides spends one candidate on each operation, and syncs more between the rounds.

@@ -43,6 +43,14 @@ type gate struct {
 	closedBy    []icev1.Gate
 }
 
+// faults name a gate that is closed.
+var faults = map[icev1.Gate]string{
+	icev1.Gate_GATE_NOT_PUBLISHED: "Not published", icev1.Gate_GATE_NOT_INSTALLED: "Not installed", icev1.Gate_GATE_WITHDRAWN: "Withdrawn",
+	icev1.Gate_GATE_UNKNOWN_TOOL: "No such tool", icev1.Gate_GATE_SUSPENDED: "Suspended", icev1.Gate_GATE_MCP_ACCESS_REVOKED: "MCP access off",
+	icev1.Gate_GATE_NOT_GRANTED: "Not granted", icev1.Gate_GATE_CHANGED_SINCE_GRANT: "Changed since grant",
+	icev1.Gate_GATE_GRANT_EXPIRED: "Grant expired", icev1.Gate_GATE_ROLE_TOO_LOW: "Role too low",
+}
+
 func gates(answer icev1.Gate) []gate {
 	step := func(name string, closedBy ...icev1.Gate) gate { return gate{Name: name, closedBy: closedBy} }
 	row := []gate{
@@ -61,7 +69,7 @@ func gates(answer icev1.Gate) []gate {
 		case answer == icev1.Gate_GATE_LIVE || i < closed:
 			row[i].State = "open"
 		case i == closed:
-			row[i].State = "closed"
+			row[i].State, row[i].Name = "closed", faults[answer]
 		default:
 			row[i].State = "untried"
 		}

@@ -92,6 +92,9 @@ func TestEveryPageKeepsTextAsText(t *testing.T) {
 		case "versions", "access", "version", "grant-again", "check", "members", "group", "keys", "audit", "calls", "published", "withdraw":
 			b.sees("main", markup)
 		}
+		if name == "calls" {
+			b.sees("figcaption", "13 allowed", "13 refused")
+		}
 		b.inspect(name)
 	})
 }

@@ -3,7 +3,6 @@ package console_test
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 
 	. "github.com/ice-develop/ice/internal/icetest"
@@ -53,7 +52,7 @@ func TestFromSyncToRevoke(t *testing.T) {
 	b.Fill("[name=scope]", "all")
 	b.Fill("[name=kind]", "role:editor")
 	b.press("Grant")
-	b.sees(".matrix", "role:editor", "viewer live", "editor live")
+	b.sees(".matrix", "role editor", "viewer live", "editor live")
 	live("the grant", "get", "put")
 
 	sync(Tool("get", Viewer, "Reads an order."), Tool("put", Editor, "Deletes an order."), Tool("scan", Viewer, "Lists orders."))
@@ -71,7 +70,7 @@ func TestFromSyncToRevoke(t *testing.T) {
 	live("the upgrade", "get")
 
 	b.open("check?app=acme/shop&tool=put")
-	expect(t, "the closed gate", strings.Fields(b.Text(".gates .closed"))[0], "Granted")
+	b.sees(".gates .closed", "Changed since grant")
 	b.press("the app’s page", "Review and grant again", "Grant again in development")
 	live("granting again", "get", "put")
 
