@@ -33,6 +33,7 @@ func (s step) name() string {
 var steps = []step{
 	{`Login {"env":"ENV_LOCAL"}`, `"token":"(?P<token>[^"]+)`, "key"},
 	{`GetSession`, `"tenant":"$tenant"`, "token"},
+	{`CreateLink`, `/console/link`, "token"},
 	{`Logout`, `{}`, "token"},
 	{`CreateTenant {"tenant":"second","admin":"admin"}`, `"secret"`, "publisher"},
 	{`ListTenants`, `"second"`, "publisher"},
@@ -46,6 +47,7 @@ var steps = []step{
 	{`ListGroups`, `"all"`, ""},
 	{`Grant {"app":"$app","version":1,"subject":"group:all","all_tools":true}`, `tool_00019`, ""},
 	{`ListGrants`, `tool_00000`, ""},
+	{`ListHoldings {"app":"$app","tools":["tool_00019"]}`, `GATE_LIVE`, ""},
 	{`Check {"app":"$app","tool":"tool_00019","member":"member-0"}`, `GATE_LIVE`, ""},
 	{`ListLiveTools {"member":"member-0"}`, `tool_00019`, ""},
 	{`Sync $sync`, `"id":"(?P<id>sha256:\w+)`, ""},
@@ -72,6 +74,7 @@ var steps = []step{
 	{`RemoveMember {"name":"guest"}`, `{}`, ""},
 	{`ListAuditEvents`, `"events"`, ""},
 	{`ListCalls`, `"calls"`, ""},
+	{`CountCalls`, `"total"`, ""},
 	{`RotateSigningKey`, `"keyId"`, "publisher"},
 
 	{`ice login --env local --tenant ice --server $server --with-key`, `ice`, "platformKey"},
@@ -87,6 +90,7 @@ var steps = []step{
 	{`ice key create guest --agent`, `guest`, ""},
 	{`ice key list`, `member-9`, ""},
 	{`ice key revoke --member guest`, `guest`, ""},
+	{`ice console --no-browser`, `/console/link`, ""},
 	{`ice connect`, `/mcp/$tenant`, ""},
 	{`ice group add all $memberNames`, `all`, ""},
 	{`ice group list`, `all`, ""},

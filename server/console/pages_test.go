@@ -41,7 +41,7 @@ func tour(s *scene, first, second []*icev1.CuratedTool, text string, each func(t
 		}
 	}
 	link := Must(s.root.CreateLink(ctx, &icev1.CreateLinkRequest{}))(t).Url
-	visit("sign-in sign-in", "link "+link[strings.Index(link, "link?"):])
+	visit("sign-in sign-in", "link "+strings.TrimPrefix(link, s.URL+"/console/"))
 	b.become(s.acme)
 	visit("empty apps")
 

@@ -95,7 +95,7 @@ func (b tab) sees(selector string, texts ...string) {
 	shown := strings.Join(strings.Fields(b.Text(selector)), " ")
 	for _, text := range texts {
 		if !strings.Contains(shown, text) {
-			b.t.Errorf("%s of %s lacks %q: %.900s", selector, b.Browser.URL(), text, shown)
+			b.t.Errorf("%s of %s lacks %q: %.900s", selector, b.URL(), text, shown)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"html/template"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -62,10 +63,12 @@ func cutAt(text string, at func(rune) bool) (before, rest string) {
 	return text, ""
 }
 
+var openers = strings.Fields("a an ask name no nothing only tenant the there this tick too your")
+
 // sentence gives an error message its capital and full stop, unless it starts with what may be a name.
 func sentence(message string) string {
 	first, _, _ := strings.Cut(message, " ")
-	if strings.Contains(" a an ask name no nothing only tenant the there this tick too your ", " "+first+" ") {
+	if slices.Contains(openers, first) {
 		initial, size := utf8.DecodeRuneInString(message)
 		message = string(unicode.ToUpper(initial)) + message[size:]
 	}
