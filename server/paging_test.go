@@ -47,6 +47,7 @@ func TestEveryListPages(t *testing.T) {
 		s.acme.Hire(name, Viewer)
 		Must(s.acme.AddGroupMembers(t.Context(), &icev1.AddGroupMembersRequest{Group: name, Members: []string{name}}))(t)
 	}
+	Must(s.acme.Grant(t.Context(), &icev1.GrantRequest{App: shop, Version: 1, Subject: "member:Zed", AllTools: true}))(t)
 	for i := range 3 {
 		s.acme.Release(s.root, App("shop", Tool("get", Viewer, fmt.Sprint(i))))
 		s.acme.Adopt(s.acme.Release(s.root, App(fmt.Sprint("shop-", i), shopApp().Tools...)), "role:admin", "group:b")
@@ -69,6 +70,29 @@ func TestEveryListPages(t *testing.T) {
 			if diff := cmp.Diff(whole, s.listAll(t, c, method, size)); diff != "" {
 				t.Errorf("%s in pages of %d: %s", method.Name(), size, diff)
 			}
+		}
+	}
+}
+
+func TestSearchAndNewestFirst(t *testing.T) {
+	s, ctx := newStage(t), t.Context()
+	s.acme.Release(s.root, App("other", Tool("get", Viewer, "")))
+	members := Must(s.acme.ListMembers(ctx, &icev1.ListMembersRequest{Search: "UARR"}))(t).Members
+	expect(t, "members found", len(members), 1)
+	expect(t, "the member", members[0].Name, "quarry")
+	for search, want := range map[string]int{"": 2, "SHO": 1, "%": 0} {
+		expect(t, "apps with "+search, len(Must(s.acme.ListApps(ctx, &icev1.ListAppsRequest{Search: search}))(t).Apps), want)
+	}
+
+	next := int64(len(events(t, s.acme)))
+	for request := (&icev1.ListAuditEventsRequest{NewestFirst: true, PageSize: 2}); next > 0; {
+		page := Must(s.acme.ListAuditEvents(ctx, request))(t)
+		for _, event := range page.Events {
+			expect(t, "event", event.Number, next)
+			next--
+		}
+		if request.PageToken = page.NextPageToken; (request.PageToken == "") != (next == 0) {
+			t.Fatalf("with %d events to come, the token is %q", next, request.PageToken)
 		}
 	}
 }

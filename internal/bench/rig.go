@@ -25,6 +25,7 @@ type rig struct {
 	fga            *openFGA
 	registry       *registry
 	tenfold, crowd *rig
+	roomy          *tenant
 }
 
 // deploy takes an operator's steps, which are migrate, bootstrap and serve, and then seeds.

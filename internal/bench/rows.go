@@ -34,7 +34,7 @@ func allRows(listed, largest template) []row {
 		waidRow(largest, false),
 		scanRow(),
 		importRow(),
-	}, consoleRows()...)
+	}, consoleRows(largest)...)
 }
 
 // publishSides spends one candidate on each operation, and syncs more between the rounds.

@@ -1,12 +1,14 @@
 package cli
 
 import (
-	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"runtime"
 
 	"github.com/cli/browser"
+
+	"github.com/ice-develop/ice/internal/names"
 )
 
 // hasBrowser reports whether a page can be opened in front of the person at this terminal.
@@ -15,13 +17,15 @@ func hasBrowser() bool {
 	return os.Getenv("BROWSER") != "" || desktop && os.Getenv("SSH_CONNECTION") == ""
 }
 
-// OpenBrowser tries $BROWSER, or else the desktop's. It waits for neither, so the caller prints the address too.
+// OpenBrowser tries $BROWSER, or else the desktop's, and may wait until that ends. The caller shows the address too.
 func OpenBrowser(address string) {
-	browser.Stdout, browser.Stderr = io.Discard, io.Discard
-	switch chosen := os.Getenv("BROWSER"); {
-	case chosen != "":
-		_ = exec.Command(chosen, address).Start() //nolint:noctx // the browser outlives the command
-	case hasBrowser():
-		go func() { _ = browser.OpenURL(address) }()
+	if u, err := url.Parse(address); err != nil || !names.IsSecure(u) || !hasBrowser() {
+		return
 	}
+	if chosen := os.Getenv("BROWSER"); chosen != "" {
+		_ = exec.Command(chosen, address).Start() //nolint:noctx // the browser outlives the command
+		return
+	}
+	browser.Stdout, browser.Stderr = nil, nil
+	_ = browser.OpenURL(address)
 }

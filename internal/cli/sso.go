@@ -118,7 +118,7 @@ func (c *Call) codeByBrowser(ctx context.Context, state string, address func(str
 	page := address("http://" + listener.Addr().String() + "/callback")
 	c.Promptf("Sign in through your browser. If none opens, go to this page, or start again with --no-browser:")
 	c.Promptf("  %s", page)
-	OpenBrowser(page)
+	go OpenBrowser(page)
 	select {
 	case answer := <-answers:
 		if answer.Get("code") == "" {

@@ -30,7 +30,9 @@ func connectPage(v *visit) (view, error) {
 		live, request.PageToken = append(live, list.Tools...), list.NextPageToken
 	}
 	setup := connect.Plan(v.Session, live, false, cmp.Or(v.Minted.GetSecret(), "YOUR_AGENT_KEY"))
-	return view{name: "connect", Title: "Connect an agent", Section: "connect", Data: data{"Setup": setup, "Live": len(live)}}, nil
+	signIn, err := v.api.GetSignIn(v.ctx, &icev1.GetSignInRequest{Tenant: v.Session.Tenant})
+	shown := data{"Setup": setup, "Live": len(live), "SSO": signIn.GetPublicUrl() != ""}
+	return view{name: "connect", Title: "Connect an agent", Section: "connect", Data: shown}, err
 }
 
 func connectAgent(v *visit) (outcome, error) {

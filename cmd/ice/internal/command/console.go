@@ -25,6 +25,7 @@ func openConsole() *cobra.Command {
 			c.Sayf("This link signs a browser in as you. It works once, for a minute:")
 			c.Sayf("  %s", link.GetUrl())
 			if !noBrowser {
+				c.Promptf("Opening it in your browser, if there is one here.")
 				cli.OpenBrowser(link.GetUrl())
 			}
 			return nil
