@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/failure"
 )
@@ -19,7 +21,7 @@ import (
 // a misspelt dryRun must not pass for a real run.
 func (g *Guard) ServeJSON(mux *http.ServeMux) error {
 	codec := &runtime.JSONPb{MarshalOptions: protojson.MarshalOptions{EmitDefaultValues: true}}
-	gateway := runtime.NewServeMux(runtime.WithMarshalerOption(runtime.MIMEWildcard, codec),
+	gateway := runtime.NewServeMux(runtime.WithMarshalerOption(runtime.MIMEWildcard, codec), runtime.WithErrorHandler(g.writeError),
 		runtime.WithIncomingHeaderMatcher(func(name string) (string, bool) { return name, strings.HasPrefix(name, "Trace") }))
 	for name, m := range g.methods {
 		mux.HandleFunc("POST "+name, func(w http.ResponseWriter, r *http.Request) {
@@ -42,6 +44,19 @@ func (g *Guard) ServeJSON(mux *http.ServeMux) error {
 	return icev1.NewClient(g).RegisterHandlers(context.Background(), gateway)
 }
 
+// writeError gives a reason to the gateway's own refusals of a request, which come as text alone.
+func (g *Guard) writeError(ctx context.Context, mux *runtime.ServeMux, codec runtime.Marshaler, w http.ResponseWriter, r *http.Request, err error) {
+	if bare := status.Convert(err); bare.Code() == codes.InvalidArgument && len(bare.Details()) == 0 {
+		m := g.methods[r.URL.Path]
+		err = refusal.BadRequest.Errorf("the request cannot be read: %.500s", bare.Message())
+		if bare.Message() == new(http.MaxBytesError).Error() {
+			err = tooLarge(m.maxSize())
+		}
+		err = g.observeRefusal(r, m, err)
+	}
+	runtime.DefaultHTTPErrorHandler(ctx, mux, codec, w, r, err)
+}
+
 // admitBody checks the caller of any but a small request beforehand, since the gateway reads a body before it calls.
 func (g *Guard) admitBody(r *http.Request, m *method) error {
 	size := int(r.ContentLength)
@@ -51,13 +66,21 @@ func (g *Guard) admitBody(r *http.Request, m *method) error {
 	if size <= 4*maxOpen {
 		return nil
 	}
-	_, err := g.authenticate(metadata.NewIncomingContext(r.Context(), metadata.MD{"authorization": r.Header["Authorization"]}), m)
+	var err error
+	if !m.isOpen() {
+		_, err = g.authenticate(metadata.NewIncomingContext(r.Context(), metadata.MD{"authorization": r.Header["Authorization"]}), m)
+	}
 	if err == nil {
 		err = g.makeRoom(r.Context(), m, size)
 	}
 	if err == nil {
 		return nil
 	}
+	return g.observeRefusal(r, m, err)
+}
+
+// observeRefusal counts and logs a request that never reached its RPC.
+func (g *Guard) observeRefusal(r *http.Request, m *method, err error) error {
 	ctx, request := g.telemetry.BeginHTTP(r, m.name)
 	err = failure.Explain(ctx, request, err)
 	request.End(ctx, status.Code(err).String())
