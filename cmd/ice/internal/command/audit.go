@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -74,7 +75,7 @@ func readLog(ctx context.Context, c *cli.Call, request *icev1.ListAuditEventsReq
 	for away, started := false, false; ; {
 		page, err := c.API.ListAuditEvents(ctx, request)
 		switch {
-		case follow && ctx.Err() != nil:
+		case follow && errors.Is(ctx.Err(), context.Canceled):
 			return nil
 		case follow && started && (status.Code(err) == codes.Unavailable || status.Code(err) == codes.DeadlineExceeded):
 			if !away {
@@ -84,6 +85,8 @@ func readLog(ctx context.Context, c *cli.Call, request *icev1.ListAuditEventsReq
 		case follow && started && refusal.BadCredential.Is(err) && c.Reopen():
 			started = false
 			continue
+		case follow && started && refusal.LogRewound.Is(err):
+			return fmt.Errorf("%w\nThe numbers of the lost events will be used again: find the last event that your copy shares with the log, and follow --after that", err)
 		case err != nil && follow && started:
 			return fmt.Errorf("%w\nTo go on without a gap, add --after %d", err, request.GetAfter())
 		case err != nil:

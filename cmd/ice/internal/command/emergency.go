@@ -124,9 +124,9 @@ func purge(ctx context.Context, c *cli.Call, request *icev1.PurgeCandidateReques
 	}
 	c.Result(response, cli.Map(response.GetCandidates(), (*icev1.Candidate).GetId)...)
 	if request.GetDryRun() {
-		c.Sayf("This would destroy catalog %s, and withdraw these versions:", cli.ShortID(response.GetCatalogDigest()))
+		c.Sayf("This would destroy catalog %s, and withdraw any version of these candidates:", cli.ShortID(response.GetCatalogDigest()))
 	} else {
-		c.Sayf("Destroyed catalog %s, and withdrew these versions. Other catalogs that hold the secret need their own purge.",
+		c.Sayf("Destroyed catalog %s, and withdrew any version of these candidates. Other catalogs that hold the secret need their own purge.",
 			cli.ShortID(response.GetCatalogDigest()))
 	}
 	c.Table("CANDIDATE,MODE,APP,VERSION", cli.Map(response.GetCandidates(), func(one *icev1.Candidate) []string {

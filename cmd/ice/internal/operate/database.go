@@ -33,7 +33,9 @@ func migrateCommand() *cobra.Command {
 		if err := postgres.Migrate(cmd.Context(), *ownerURL, *role); err != nil {
 			return err
 		}
-		printf(cmd, "The schema is up to date.\nNext, on a new database: ice bootstrap --admin NAME\n")
+		if !isOn(cmd, "quiet") {
+			printf(cmd, "The schema is up to date.\nNext, on a new database: ice bootstrap --admin NAME\n")
+		}
 		return nil
 	}
 	return cmd

@@ -14,7 +14,24 @@ import (
 
 // Commands returns dev, serve, migrate, bootstrap and verify.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{devCommand(), serveCommand(), migrateCommand(), bootstrapCommand(), verifyCommand()}
+	commands := []*cobra.Command{devCommand(), serveCommand(), migrateCommand(), bootstrapCommand(), verifyCommand()}
+	for _, cmd := range commands {
+		cmd.Args = cobra.MatchAll(cmd.Args, refuseJSON)
+	}
+	return commands
+}
+
+// refuseJSON keeps a script from reading prose as JSON: these commands have no response of the API to print.
+func refuseJSON(cmd *cobra.Command, _ []string) error {
+	if isOn(cmd, "json") {
+		return cli.Usagef("%s takes no --json", cmd.Name())
+	}
+	return nil
+}
+
+func isOn(cmd *cobra.Command, flag string) bool {
+	on, _ := cmd.Flags().GetBool(flag)
+	return on
 }
 
 // fromEnvironment lets ICE_SOME_FLAG stand in for each --some-flag that the command has so far,

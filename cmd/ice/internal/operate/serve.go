@@ -56,12 +56,15 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM key of the certificate")
 	flags.BoolVar(&f.behindTLSProxy, "behind-tls-proxy", false, "allow plaintext off loopback, because a proxy ends TLS")
 	flags.DurationVar(&f.drainDelay, "drain-delay", 5*time.Second, "how long to serve on after SIGTERM, so that load balancers notice")
-	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "debug logs every request; or info, warn, error")
+	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, which adds every request, info, warn or error")
 	fromEnvironment(cmd, "database-url", "public-url", "encryption-key")
 	return cmd
 }
 
 func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
+	if f.drainDelay < 0 {
+		return cli.Usagef("--drain-delay must not be negative")
+	}
 	ctx, stop := untilSignal(cmd.Context())
 	defer stop()
 	config := server.Config{Log: slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: f.logLevel})), DrainDelay: f.drainDelay}
@@ -142,7 +145,7 @@ func (f *blobFlags) declare(flags *pflag.FlagSet) {
 
 func (f *blobFlags) openBlobs(ctx context.Context) (blob.Store, error) {
 	switch {
-	case f.dir != "" && f.s3.Bucket == "":
+	case f.dir != "" && f.s3.Bucket == "" && f.s3.Endpoint == "":
 		return blob.OpenDir(f.dir)
 	case f.dir == "" && f.s3.Bucket != "" && f.s3.Endpoint != "":
 		return blob.OpenS3(ctx, f.s3)

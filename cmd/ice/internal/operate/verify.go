@@ -37,7 +37,7 @@ func verifyCommand() *cobra.Command {
 	f.ownerURL = declareOwnerURL(cmd)
 	f.declare(cmd.Flags())
 	fromEnvironment(cmd)
-	cmd.Flags().StringVar(&f.data, "data", "", "the data directory of `ice dev`, if it is not the default")
+	cmd.Flags().StringVar(&f.data, "data", "", "the data directory of ice dev, if it is not the default")
 	cmd.MarkFlagsMutuallyExclusive("data", ownerURLFlag)
 	return cmd
 }
@@ -45,6 +45,10 @@ func verifyCommand() *cobra.Command {
 func (f *verifyFlags) run(cmd *cobra.Command) error {
 	if err := f.findDev(); err != nil {
 		return err
+	}
+	// Opening would make the directory, and every blob would then count as damaged.
+	if _, err := os.Stat(f.dir); f.dir != "" && err != nil {
+		return fmt.Errorf("the blob directory: %w", err)
 	}
 	blobs, err := f.openBlobs(cmd.Context())
 	if err != nil {
@@ -62,8 +66,10 @@ func (f *verifyFlags) run(cmd *cobra.Command) error {
 	for _, fault := range report.Faults {
 		printf(cmd, "%s\n", visible.Text(fault))
 	}
-	printf(cmd, "Checked %s, and %s in %s: %s.\n", names.Count(report.Candidates, "candidate"), names.Count(report.Events, "event"),
-		names.Count(report.Logs, "audit log"), names.Count(len(report.Faults), "fault"))
+	if !isOn(cmd, "quiet") {
+		printf(cmd, "Checked %s, and %s in %s: %s.\n", names.Count(report.Candidates, "candidate"), names.Count(report.Events, "event"),
+			names.Count(report.Logs, "audit log"), names.Count(len(report.Faults), "fault"))
+	}
 	if len(report.Faults) > 0 {
 		return cli.ErrAnsweredNo
 	}
