@@ -24,8 +24,6 @@ const (
 	flowLife = 10 * time.Minute
 	// A code that is shown on a page must last until it is pasted.
 	codeLife = 3 * time.Minute
-	// All of a flow must fit in a cookie.
-	maxState = 1000
 )
 
 // A wish is what a client asked for.
@@ -62,8 +60,8 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return refusal.BadRequest.Errorf("the client must ask for a code, with a PKCE challenge by S256 (%v)", err)
 	}
-	if len(r.Form["resource"]) > 1 || len(asked.State) > maxState {
-		return refusal.BadRequest.Errorf("the client must name one resource, and a state of at most %d bytes", maxState)
+	if len(r.Form["resource"]) > 1 {
+		return refusal.BadRequest.Errorf("the client must name one resource")
 	}
 	target, err := s.parseResource(r.Form.Get("resource"))
 	if err != nil {
@@ -99,39 +97,11 @@ func (s *Server) leave(w http.ResponseWriter, r *http.Request, wanted wish) erro
 	if err != nil {
 		return err
 	}
-	s.setCookie(w, state, seal(s, "flow "+state, flow{wanted, attempt}, flowLife))
+	if err := s.keep(w, r, state, flow{wanted, attempt}); err != nil {
+		return err
+	}
 	http.Redirect(w, r, address, http.StatusFound)
 	return nil
-}
-
-func (s *Server) cookieName(state string) string {
-	if strings.HasPrefix(s.PublicURL, "https:") {
-		return "__Host-ice-flow-" + state
-	}
-	return "ice-flow-" + state
-}
-
-// setCookie deletes the cookie if the value is empty.
-func (s *Server) setCookie(w http.ResponseWriter, state, value string) {
-	cookie := &http.Cookie{
-		Name: s.cookieName(state), Value: value, Path: "/", MaxAge: int(flowLife.Seconds()),
-		HttpOnly: true, Secure: strings.HasPrefix(s.PublicURL, "https:"), SameSite: http.SameSiteLaxMode,
-	}
-	if value == "" {
-		cookie.MaxAge = -1
-	}
-	http.SetCookie(w, cookie)
-}
-
-func (s *Server) resume(r *http.Request, state string) (f flow, err error) {
-	cookie, err := r.Cookie(s.cookieName(state))
-	if err == nil {
-		f, err = unseal[flow](s, "flow "+state, cookie.Value)
-	}
-	if err != nil {
-		return f, refusal.BadRequest.Errorf("this sign-in began in another browser, or is over: start it again")
-	}
-	return f, nil
 }
 
 func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
@@ -157,7 +127,7 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 	if a.Kind != icev1.KeyKind_KEY_KIND_LINK {
 		return askConsent(w, a, state, seal(s, "consent "+state, a, flowLife))
 	}
-	s.setCookie(w, state, "")
+	s.forget(w, state)
 	link, err := a.SignIn.Issue(r.Context(), s.Replica, &postgres.Key{ID: a.KeyID, Kind: a.Kind})
 	if err != nil {
 		return err
@@ -175,7 +145,7 @@ func (s *Server) consent(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return refusal.BadRequest.Errorf("this page is too old: start again from the client")
 	}
-	s.setCookie(w, state, "")
+	s.forget(w, state)
 	request, answer := &server.AuthorizeRequest{ResponseType: oauth2.Code, RedirectURI: a.Redirect, State: a.State}, map[string]any{"iss": s.PublicURL}
 	a.State = ""
 	switch allowed := r.PostFormValue("decision") == "allow"; {

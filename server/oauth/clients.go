@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
@@ -23,7 +21,6 @@ import (
 const (
 	maxRedirects, maxRedirectBytes = 10, 1000
 	maxClientName                  = 80
-	documentLife                   = 5 * time.Minute
 )
 
 // A client is what ICE knows of a program that asks for a token. None has a secret.
@@ -56,14 +53,14 @@ func isAppScheme(scheme string) bool {
 	return !slices.Contains([]string{"", "http", "https", "javascript", "vbscript", "data", "blob", "file", "about", "ftp", "ws", "wss"}, scheme)
 }
 
-// allows matches exactly, except that a loopback URI without a port stands for any port, as RFC 8252 asks.
+// allows matches exactly, except for the port on loopback, which a program cannot reserve (RFC 8252).
 func (c client) allows(redirect string) bool {
-	if u, err := url.Parse(redirect); err == nil && u.Scheme == "http" && names.IsLoopback(u.Hostname()) && u.Port() != "" &&
-		slices.Contains(c.Redirects, strings.Replace(redirect, ":"+u.Port(), "", 1)) {
-		return true
-	}
-	return slices.Contains(c.Redirects, redirect)
+	return slices.ContainsFunc(c.Redirects, func(registered string) bool { return anyPort(registered) == anyPort(redirect) })
 }
+
+var loopbackPort = regexp.MustCompile(`^(http://(?:127\.0\.0\.1|\[::1\]|localhost)):\d{1,5}([/?]|$)`)
+
+func anyPort(redirect string) string { return loopbackPort.ReplaceAllString(redirect, "$1$2") }
 
 // register is RFC 7591. The client's ID is its registration, sealed, so no number of registrations costs anything to keep.
 func (s *Server) register(w http.ResponseWriter, r *http.Request) {
@@ -87,51 +84,11 @@ func (s *Server) findClient(ctx context.Context, id string) (client, error) {
 		return client{Name: "ICE's command line", Redirects: []string{"http://127.0.0.1/callback", icev1.ShowCodeRedirect}}, nil
 	}
 	if strings.Contains(id, "://") {
-		c, err := s.fromDocument(ctx, id)
-		if err != nil {
-			return c, refusal.BadRequest.Errorf("the client's metadata document cannot be used").Because(err)
-		}
-		return c, nil
+		return s.fromDocument(ctx, id)
 	}
 	c, err := unseal[client](s, "client", id)
 	if err != nil {
 		return c, refusal.BadRequest.Errorf("this client is not registered here: remove the server from it, and add it again")
 	}
 	return c, nil
-}
-
-type document struct {
-	client
-	fetched time.Time
-}
-
-// fromDocument reads a client ID metadata document.
-func (s *Server) fromDocument(ctx context.Context, id string) (client, error) {
-	if known, ok := s.documents.GetIfPresent(id); ok && s.Now().Sub(known.fetched) < documentLife {
-		return known.client, nil
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, id, nil)
-	switch {
-	case err != nil || len(id) > 500 || len(request.URL.Path) < 2 || request.URL.User != nil || strings.Contains(id, "#"):
-		return client{}, errors.New("the client's ID must be a URL with a path")
-	case !s.fetches.Allow():
-		return client{}, errors.New("too many documents were asked for")
-	}
-	response, err := s.Client.Do(request)
-	if err != nil {
-		return client{}, err
-	}
-	defer response.Body.Close()
-	var found struct {
-		client
-		ID string `json:"client_id"`
-	}
-	err = json.NewDecoder(io.LimitReader(response.Body, maxBody)).Decode(&found)
-	if err != nil || response.StatusCode != http.StatusOK || found.ID != id {
-		return client{}, fmt.Errorf("HTTP %d gave no document whose client_id is its own URL", response.StatusCode)
-	}
-	if found.Home, err = request.URL.Host, found.check(); err == nil {
-		s.documents.Set(id, document{found.client, s.Now()})
-	}
-	return found.client, err
 }

@@ -48,11 +48,12 @@ type resource struct {
 }
 
 func (s *Server) parseResource(url string) (resource, error) {
-	path, ours := strings.CutPrefix(strings.TrimSuffix(url, "/"), s.PublicURL+"/mcp/")
+	cut := min(len(url), len(s.PublicURL))
+	path, ours := strings.CutPrefix(strings.TrimSuffix(url[cut:], "/"), "/mcp/")
 	tenant, rest, _ := strings.Cut(path, "/")
 	word, alias, perApp := strings.Cut(rest, "/")
 	env, err := icev1.Parse[icev1.Env](word)
-	if !ours || err != nil || !names.IsKey(tenant) || perApp && !names.IsKey(alias) {
+	if !ours || !strings.EqualFold(url[:cut], s.PublicURL) || err != nil || !names.IsKey(tenant) || perApp && !names.IsKey(alias) {
 		return resource{}, refusal.BadRequest.Errorf("the resource must be an MCP URL of this server: %s/mcp/TENANT/ENV, with or without /ALIAS", s.PublicURL)
 	}
 	return resource{tenant, env, alias}, nil

@@ -53,6 +53,7 @@ func New(config Config) *Server {
 		AllowedCodeChallengeMethods: []oauth2.CodeChallengeMethod{oauth2.CodeChallengeS256},
 	}, tokens{Server: s})
 	s.protocol.ClientInfoHandler = publicClient
+	s.protocol.InternalErrorHandler = describeOwnError
 	s.protocol.ResponseErrorHandler = correctStatus
 	return s
 }

@@ -49,18 +49,24 @@ func (w wish) destination() string {
 	switch u, _ := url.Parse(w.Redirect); {
 	case w.Redirect == icev1.ShowCodeRedirect:
 		return "the terminal into which you paste the code"
-	case names.IsLoopback(u.Hostname()):
-		return "a program on this computer"
-	case u.Scheme == "https":
-		return u.Host
-	default:
+	case isAppScheme(u.Scheme):
 		return "the app that opens " + names.Cut(u.Scheme, 40) + ": links"
+	case names.IsLoopback(u.Hostname()):
+		return "a program on this computer, at " + u.Hostname()
+	default:
+		return u.Host
 	}
+}
+
+// isLocal reports whether the code goes to a program, which can give any client's name as its own.
+func (w wish) isLocal() bool {
+	u, _ := url.Parse(w.Redirect)
+	return isAppScheme(u.Scheme) || names.IsLoopback(u.Hostname())
 }
 
 func askConsent(w http.ResponseWriter, a approval, state, sealed string) error {
 	return show(w, http.StatusOK, "consent", map[string]any{
 		"Name": a.Name, "Home": a.Home, "Destination": a.destination(), "Tenant": a.Tenant, "Mode": icev1.Word(a.Env.Mode()), "Alias": a.Alias,
-		"Member": a.SignIn.Member, "Agent": a.Kind == icev1.KeyKind_KEY_KIND_AGENT, "State": state, "Approval": sealed,
+		"Member": a.SignIn.Member, "Agent": a.Kind == icev1.KeyKind_KEY_KIND_AGENT, "Local": a.isLocal(), "State": state, "Approval": sealed,
 	})
 }

@@ -52,6 +52,19 @@ func publicClient(r *http.Request) (id, secret string, err error) {
 	return id, "", nil
 }
 
+// The library knows neither of these. Clients drop their tokens on invalid_grant, and a suspension is to lose nothing.
+var errWrongResource, errSuspended = errors.New("invalid_target"), errors.New("temporarily_unavailable")
+
+func describeOwnError(_ context.Context, err error) *oautherrors.Response {
+	switch {
+	case errors.Is(err, errWrongResource):
+		return &oautherrors.Response{Error: err, StatusCode: http.StatusBadRequest, Description: "The resource is not the one that was approved"}
+	case errors.Is(err, errSuspended):
+		return &oautherrors.Response{Error: err, StatusCode: http.StatusServiceUnavailable, Description: "The tenant is suspended"}
+	}
+	return nil
+}
+
 // correctStatus gives a bad grant the 400 of RFC 6749, where the library has 401.
 func correctStatus(_ context.Context, response *oautherrors.Response) {
 	if response.StatusCode == http.StatusUnauthorized && !errors.Is(response.Error, oautherrors.ErrInvalidClient) {
@@ -61,9 +74,12 @@ func correctStatus(_ context.Context, response *oautherrors.Response) {
 
 func (t tokens) GenerateAccessToken(ctx context.Context, _ oauth2.GrantType, asked *oauth2.TokenGenerateRequest) (oauth2.TokenInfo, error) {
 	a, err := unseal[approval](t.Server, "code", strings.TrimSpace(asked.Code))
-	if err != nil || a.Client != fingerprint(asked.ClientID) || a.Redirect != asked.RedirectURI || !t.asksFor(asked, a.resource) ||
+	if err != nil || a.Client != fingerprint(asked.ClientID) || a.Redirect != asked.RedirectURI ||
 		!oauth2.CodeChallengeS256.Validate(a.Challenge, asked.CodeVerifier) {
 		return nil, oautherrors.ErrInvalidGrant
+	}
+	if !t.asksFor(asked, a.resource) {
+		return nil, errWrongResource
 	}
 	key := &postgres.Key{ID: a.KeyID, Kind: a.Kind}
 	if a.Kind == icev1.KeyKind_KEY_KIND_AGENT {
@@ -75,8 +91,11 @@ func (t tokens) GenerateAccessToken(ctx context.Context, _ oauth2.GrantType, ask
 
 func (t tokens) RefreshAccessToken(ctx context.Context, asked *oauth2.TokenGenerateRequest) (oauth2.TokenInfo, error) {
 	r, err := unseal[renewal](t.Server, "refresh", asked.Refresh)
-	if err != nil || r.Client != fingerprint(asked.ClientID) || !t.asksFor(asked, r.resource) {
+	if err != nil || r.Client != fingerprint(asked.ClientID) {
 		return nil, oautherrors.ErrInvalidGrant
+	}
+	if !t.asksFor(asked, r.resource) {
+		return nil, errWrongResource
 	}
 	key := &postgres.Key{ID: r.KeyID, Refreshes: r.Refreshes}
 	token, err := r.SignIn.Refresh(ctx, t.Replica, key)
@@ -94,6 +113,9 @@ func (t tokens) asksFor(asked *oauth2.TokenGenerateRequest, approved resource) b
 }
 
 func (t tokens) answer(ctx context.Context, token string, key *postgres.Key, next renewal, err error) (oauth2.TokenInfo, error) {
+	if refusal.TenantSuspended.Is(err) {
+		return nil, errSuspended
+	}
 	if _, refused := errors.AsType[*refusal.Error](err); refused || errors.Is(err, identity.ErrSpent) {
 		return nil, oautherrors.ErrInvalidGrant
 	}

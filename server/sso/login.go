@@ -97,12 +97,20 @@ func (r *relyingParty) claims(ctx context.Context, attempt Attempt, code string)
 	if id.Nonce != attempt.Nonce || id.Subject == "" {
 		return "", nil, errors.New("the ID token has another nonce, or no subject")
 	}
-	if err := id.Claims(&claims); err != nil || claims[r.Claim] != nil {
+	if err := id.Claims(&claims); err != nil || !r.lacks(claims) {
 		return id.Subject, claims, err
 	}
-	// Okta keeps some claims out of the ID token.
-	if info, err := r.remote.UserInfo(ctx, oauth2.StaticTokenSource(token)); err == nil && info.Subject == id.Subject {
-		return id.Subject, claims, info.Claims(&claims)
+	info, err := r.remote.UserInfo(ctx, oauth2.StaticTokenSource(token))
+	if err != nil {
+		return "", nil, err
 	}
-	return id.Subject, claims, nil
+	if info.Subject != id.Subject {
+		return "", nil, errors.New("the user info is of another subject")
+	}
+	return id.Subject, claims, info.Claims(&claims)
+}
+
+// lacks reports whether the provider has more to tell. Okta's ID token can hold an address, and not that it is unverified.
+func (r *relyingParty) lacks(claims map[string]any) bool {
+	return r.remote.UserInfoEndpoint() != "" && (claims[r.Claim] == nil || r.Claim == "email" && claims["email_verified"] == nil)
 }

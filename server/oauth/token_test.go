@@ -1,0 +1,205 @@
+package oauth_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	. "github.com/ice-develop/ice/internal/icetest"
+	"github.com/ice-develop/ice/internal/icetest/issuer"
+	"github.com/ice-develop/ice/internal/refusal"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+)
+
+// A balancer sends the requests for its first replica to each in turn.
+type balancer struct {
+	replicas []*Replica
+	sent     int
+}
+
+func (b *balancer) RoundTrip(r *http.Request) (*http.Response, error) {
+	routed := r.Clone(r.Context())
+	if "http://"+r.URL.Host == b.replicas[0].URL {
+		b.sent++
+		routed.URL.Host = strings.TrimPrefix(b.replicas[b.sent%len(b.replicas)].URL, "http://")
+	}
+	response, err := http.DefaultTransport.RoundTrip(routed)
+	if err == nil {
+		response.Request = r
+	}
+	return response, err
+}
+
+func TestEachStepMayMeetAnotherReplica(t *testing.T) {
+	issuer.InEachForm(t, func(t *testing.T, form issuer.Form) {
+		s := newScene(t, form)
+		other, c := s.AddReplica(), s.client("acme/local")
+		turns := &balancer{replicas: []*Replica{s.Replica, other}}
+		s.Transport = turns
+		first := c.token()
+		expect(t, "steps in the browser", turns.sent, 3)
+		expect(t, "at the other replica", call(other, first, "acme/local"), ran)
+
+		c.Endpoint.TokenURL = other.URL + "/oauth/token"
+		second := Must(c.refresh(first))(t)
+		expect(t, "the new token", s.call(second), ran)
+		expect(t, "the old token", s.call(first), unauthorized)
+	})
+}
+
+func TestAReplayedCodeRevokesItsKey(t *testing.T) {
+	issuer.InEachForm(t, func(t *testing.T, form issuer.Form) {
+		s := newScene(t, form)
+		c := s.client("acme/local")
+		code := c.code()
+		token := Must(c.redeem(code))(t)
+		expect(t, "before", s.call(token), ran)
+		c.Endpoint.TokenURL = s.AddReplica().URL + "/oauth/token"
+		expect(t, "the replay", verdict(c.redeem(code)), badGrant)
+		expect(t, "after", s.call(token), unauthorized)
+		expect(t, "refreshing", verdict(c.refresh(token)), badGrant)
+		expect(t, "a replay once the key is gone", verdict(c.redeem(code)), badGrant)
+	})
+}
+
+func TestAReusedRefreshTokenRevokesItsKey(t *testing.T) {
+	issuer.InEachForm(t, func(t *testing.T, form issuer.Form) {
+		s := newScene(t, form)
+		c := s.client("acme/local")
+		first := c.token()
+		second := Must(c.refresh(first))(t)
+		expect(t, "before", s.call(second), ran)
+		expect(t, "the reuse", verdict(c.refresh(first)), badGrant)
+		expect(t, "after", s.call(second), unauthorized)
+		expect(t, "the newer refresh token", verdict(c.refresh(second)), badGrant)
+	})
+}
+
+func TestOneOfManyAtOnceIsGranted(t *testing.T) {
+	s := newScene(t, issuer.Okta)
+	c := s.client("acme/local")
+	code, token, replicas := c.code(), c.token(), []*Replica{s.Replica, s.AddReplica()}
+	for what, use := range map[string]func(*client) (*oauth2.Token, error){
+		"code":          func(c *client) (*oauth2.Token, error) { return c.redeem(code) },
+		"refresh token": func(c *client) (*oauth2.Token, error) { return c.refresh(token) },
+	} {
+		var group sync.WaitGroup
+		verdicts := make([]string, 8)
+		for i := range verdicts {
+			rival := *c
+			rival.Endpoint.TokenURL = replicas[i%2].URL + "/oauth/token"
+			group.Go(func() { verdicts[i] = verdict(use(&rival)) })
+		}
+		group.Wait()
+		if all := strings.Join(verdicts, ", "); strings.Count(all, "granted") != 1 || strings.Count(all, badGrant) != 7 {
+			t.Errorf("one %s got: %s", what, all)
+		}
+	}
+}
+
+func TestACodeIsBoundToItsRequest(t *testing.T) {
+	issuer.InEachForm(t, func(t *testing.T, form issuer.Form) {
+		s := newScene(t, form)
+		c := s.client("acme/local/shop")
+		code := c.code()
+		for what, wrong := range map[string]struct {
+			spoil func(*client)
+			want  string
+		}{
+			"redirect":    {func(c *client) { c.RedirectURL += "/other" }, badGrant},
+			"verifier":    {func(c *client) { c.verifier = oauth2.GenerateVerifier() }, badGrant},
+			"no verifier": {func(c *client) { c.verifier = "" }, "400 invalid_request"},
+			"client":      {func(c *client) { c.ClientID = s.client("acme/local").ClientID }, badGrant},
+			"all apps":    {func(c *client) { c.resource = s.URL + "/mcp/acme/local" }, "400 invalid_target"},
+			"env":         {func(c *client) { c.resource = s.URL + "/mcp/acme/prod/shop" }, "400 invalid_target"},
+			"server":      {func(c *client) { c.resource = "https://other.example/mcp/acme/local/shop" }, "400 invalid_target"},
+		} {
+			spoilt := *c
+			wrong.spoil(&spoilt)
+			expect(t, what, verdict(spoilt.redeem(code)), wrong.want)
+		}
+		token := Must(c.redeem(code))(t)
+		expect(t, "a refresh token as a code", verdict(c.redeem(token.RefreshToken)), badGrant)
+		expect(t, "another client's refresh token", verdict(s.client("acme/local/shop").refresh(token)), badGrant)
+		wider := Must(http.PostForm(c.Endpoint.TokenURL, url.Values{
+			"grant_type": {"refresh_token"}, "client_id": {c.ClientID}, "refresh_token": {token.RefreshToken}, "resource": {s.URL + "/mcp/acme/prod"},
+		}))(t)
+		defer wider.Body.Close()
+		expect(t, "refreshing for another resource", wider.StatusCode, http.StatusBadRequest)
+		expect(t, "refreshing", verdict(c.refresh(token)), "granted")
+	})
+}
+
+func TestLifetimes(t *testing.T) {
+	s := newScene(t, issuer.Okta)
+	c := s.client("acme/local")
+	token, code, consent := c.token(), c.code(), s.SignIn(c.address())
+	expect(t, "hours to expiry", (time.Duration(token.ExpiresIn) * time.Second).Round(time.Hour), 12*time.Hour)
+	s.Advance(4 * time.Minute)
+	expect(t, "an old code", verdict(c.redeem(code)), badGrant)
+	s.Advance(7 * time.Minute)
+	shows(t, s.Decide(consent, "allow"), http.StatusBadRequest, "start it again")
+	s.Advance(12 * time.Hour)
+	expect(t, "an old token", s.call(token), unauthorized)
+	s.Advance(89 * 24 * time.Hour)
+	token = Must(c.refresh(token))(t)
+	expect(t, "on the last day", s.call(token), ran)
+	s.Advance(12 * time.Hour)
+	expect(t, "after 90 days", verdict(c.refresh(token)), badGrant)
+}
+
+func TestATokenIsAnAgentKey(t *testing.T) {
+	s, ctx := newScene(t, issuer.Entra), t.Context()
+	s.tenant("globex", issuer.Okta)
+	c := s.client("acme/local/shop")
+	token := Must(c.refresh(c.token()))(t)
+	expect(t, "its app", call(s.Replica, token, "acme/local/shop"), ran)
+	for _, path := range []string{"acme/local", "acme/local/desk", "acme/prod/shop", "globex/local/shop"} {
+		expect(t, path, call(s.Replica, token, path), unauthorized)
+	}
+	Refused(s.With(token.AccessToken).GetSession(ctx, &icev1.GetSessionRequest{}))(t, refusal.BadCredential)
+	Refused(s.With(token.AccessToken).Login(ctx, &icev1.LoginRequest{Env: Local}))(t, refusal.BadCredential)
+	expect(t, "the database holds it", s.Holds(token.AccessToken) || s.Holds(token.RefreshToken), false)
+
+	keys := Must(s.admin.ListKeys(ctx, &icev1.ListKeysRequest{Member: ada.Name}))(t).Keys
+	if len(keys) != 1 || keys[0].Kind != icev1.KeyKind_KEY_KIND_AGENT || keys[0].Alias != "shop" || keys[0].Label != "OAuth: Notebook (client.example)" {
+		t.Fatalf("ada's keys are %v", keys)
+	}
+	Must(s.session("acme/local").RevokeKeys(ctx, &icev1.RevokeKeysRequest{Target: &icev1.RevokeKeysRequest_KeyId{KeyId: keys[0].Id}}))(t)
+	expect(t, "once revoked", call(s.Replica, token, "acme/local/shop"), unauthorized)
+	expect(t, "refreshing", verdict(c.refresh(token)), badGrant)
+}
+
+func TestAPrunedMemberIsRefusedOnTheNextCall(t *testing.T) {
+	issuer.InEachForm(t, func(t *testing.T, form issuer.Form) {
+		s := newScene(t, form)
+		other, c := s.AddReplica(), s.client("acme/local")
+		token, code := c.token(), c.code()
+		expect(t, "before", call(other, token, "acme/local"), ran)
+		Must(s.admin.ImportMembers(t.Context(), &icev1.ImportMembersRequest{Prune: true, Members: []*icev1.ImportedMember{{Name: "admin"}}}))(t)
+		expect(t, "after", call(other, token, "acme/local"), unauthorized)
+		shows(t, s.SignIn(c.address()), http.StatusForbidden, "is not a member of acme")
+
+		Must(s.admin.AddMember(t.Context(), &icev1.AddMemberRequest{Name: ada.Name, Role: Viewer}))(t)
+		expect(t, "the old refresh token, once hired again", verdict(c.refresh(token)), badGrant)
+		expect(t, "the old code", verdict(c.redeem(code)), badGrant)
+		expect(t, "a new sign-in", s.call(c.token()), ran)
+	})
+}
+
+func TestASuspensionCostsNoToken(t *testing.T) {
+	s := newScene(t, issuer.Okta)
+	c := s.client("acme/local")
+	token := c.token()
+	Must(s.ICE(Prod).SuspendTenant(t.Context(), &icev1.SuspendTenantRequest{Tenant: "acme", Reason: "Unpaid."}))(t)
+	expect(t, "calling", s.call(token), "Forbidden")
+	expect(t, "refreshing", verdict(c.refresh(token)), "503 temporarily_unavailable")
+	shows(t, s.SignIn(c.address()), http.StatusForbidden, "suspended")
+	Must(s.ICE(Prod).ResumeTenant(t.Context(), &icev1.ResumeTenantRequest{Tenant: "acme"}))(t)
+	expect(t, "once resumed", s.call(Must(c.refresh(token))(t)), ran)
+}
