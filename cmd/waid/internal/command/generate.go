@@ -1,7 +1,6 @@
 package command
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"os/signal"
@@ -11,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -39,18 +37,17 @@ func generateCommand(kind icev1.AppKind) *cobra.Command {
 		Long: "It adds the agent runtime if it is missing, scans the source, and has codex or claude write the tools. It then\n" +
 			"lists and validates them, and builds and tests the project. Only success writes waid/mcp/generated/tools.json.\n" +
 			"New tools are denied, no decision changes, and nothing is committed. It needs no login. -q prints the new tools' names.",
-		Example: strings.ReplaceAll("waid KIND generate-mcp --in shop\nwaid KIND generate-mcp --in shop --agent claude\n"+
-			"waid KIND generate-mcp --in shop --check", "KIND", icev1.Word(kind)),
+		Example: forKind(kind, "waid KIND generate-mcp --in shop\nwaid KIND generate-mcp --in shop --agent claude\n"+
+			"waid KIND generate-mcp --in shop --check"),
 		Run: g.run,
 	}.Command()
 	flags := cmd.Flags()
-	flags.StringVar(&g.job.Dir, "in", ".", "the project's `DIR`")
+	inFlag(cmd, &g.job.Dir)
 	flags.StringVar(&g.agent, "agent", "", "the coding agent's `NAME`: codex or claude (default: the first that is installed)")
 	flags.IntVar(&g.job.Retries, "retries", 2, "send a failure back to the agent up to `N` times")
 	flags.DurationVar(&g.job.Timeout, "timeout", 20*time.Minute, "stop a turn of the agent after this `DURATION`")
 	flags.BoolVar(&g.check, "check", false, "run no agent: list and validate the tools, and fail if tools.json is stale")
 	cli.CompleteFlag(cmd, "agent", cli.Words(generate.AgentNames()...))
-	_ = cmd.MarkFlagDirname("in")
 	return cli.Sessionless(cmd)[0]
 }
 
@@ -119,7 +116,7 @@ func (g *generator) generate(ctx context.Context, c *cli.Call) (err error) {
 	}
 	if err == nil {
 		c.Sayf("Wrote the runtime's %s to %s.", names.Count(total, "tool"), filepath.Join(g.job.Dir, project.InventoryFile))
-		showRestocked(c, icev1.Word(g.job.Kind), g.job.Dir, changes)
+		showRestocked(c, g.job.Kind, g.job.Dir, changes)
 	}
 	return err
 }
@@ -128,24 +125,5 @@ func flushed(c *cli.Call, printf func(string, ...any)) func(string, ...any) {
 	return func(format string, args ...any) {
 		printf(format, args...)
 		_ = c.Flush()
-	}
-}
-
-// A quotedLog shows another program's output on stderr, marked as such, without its colors, and safe for a terminal.
-type quotedLog struct {
-	c       *cli.Call
-	pending []byte
-}
-
-func (l *quotedLog) Write(text []byte) (int, error) {
-	const longestLine = 64 << 10
-	l.pending = append(l.pending, text...)
-	for {
-		line, rest, whole := bytes.Cut(l.pending, []byte("\n"))
-		if !whole && len(line) < longestLine {
-			return len(text), nil
-		}
-		l.c.Promptf("      | %s", strings.ReplaceAll(strings.TrimRight(ansi.Strip(string(line)), "\r"), "\t", "    "))
-		l.pending = rest
 	}
 }

@@ -18,36 +18,37 @@ import (
 	"github.com/ice-develop/ice/cmd/waid/internal/source"
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
 // importer is one run of `waid app import` or `waid service import`.
 type importer struct {
-	kind, dir, from  string
+	kind             icev1.AppKind
+	dir, from        string
 	command, headers []string
 	timeout          time.Duration
 	cmd              *cobra.Command
 }
 
-func importCommand(kind string) *cobra.Command {
+func importCommand(kind icev1.AppKind) *cobra.Command {
 	i := &importer{kind: kind}
 	i.cmd = cli.Verb{
 		Name:  "import",
 		Short: "Fill the inventory from an existing MCP server",
 		Long: "It replaces the tools of waid/mcp/generated/tools.json, and adds the new ones to waid/mcp/curation.json as\n" +
 			"denied. It changes no decision, and needs no login. -q prints the new tools' names.",
-		Example: strings.ReplaceAll(`waid KIND import --in shop --from tools.json
+		Example: forKind(kind, `waid KIND import --in shop --from tools.json
 waid KIND import --in shop --from https://shop.example.com/mcp --header "Authorization: Bearer $TOKEN"
-waid KIND import --in shop -- node server.js --stdio`, "KIND", kind),
+waid KIND import --in shop -- node server.js --stdio`),
 		Args: []cli.Arg{cli.Optional(cli.Texts("COMMAND", &i.command, cli.Completer{}))},
 		Run:  i.run,
 	}.Command()
 	i.cmd.Use = "import (--from FILE|URL | -- COMMAND...)"
 	flags := i.cmd.Flags()
-	flags.StringVar(&i.dir, "in", ".", "the project's `DIR`")
+	inFlag(i.cmd, &i.dir)
 	flags.StringVar(&i.from, "from", "", "a saved tools/list answer, or a Streamable HTTP server: `FILE|URL`")
 	flags.StringArrayVar(&i.headers, "header", nil, "send `'NAME: VALUE'` to the URL; may be repeated, and is not stored")
 	flags.DurationVar(&i.timeout, "timeout", 2*time.Minute, "give up on a server after this `DURATION`")
-	_ = i.cmd.MarkFlagDirname("in")
 	return cli.Sessionless(i.cmd)[0]
 }
 

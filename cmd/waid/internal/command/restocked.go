@@ -8,9 +8,10 @@ import (
 	"github.com/ice-develop/ice/cmd/waid/internal/project"
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
+	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
-func showRestocked(c *cli.Call, kind, dir string, changes *project.Changes) {
+func showRestocked(c *cli.Call, kind icev1.AppKind, dir string, changes *project.Changes) {
 	c.Result(&structpb.Struct{Fields: map[string]*structpb.Value{
 		"new": jsonList(changes.New), "changed": jsonList(changes.Changed), "gone": jsonList(changes.Gone),
 	}}, changes.New...)
@@ -34,7 +35,7 @@ func showRestocked(c *cli.Call, kind, dir string, changes *project.Changes) {
 	if len(changes.Denied)+len(changes.ExposedChanged) > 0 {
 		next, verb = "Next, review the tools", "review"
 	}
-	c.HandOver(next, "waid", kind, verb, "--in", dir)
+	c.HandOver(next, "waid", icev1.Word(kind), verb, "--in", dir)
 }
 
 func counted(tools []string) string {

@@ -18,7 +18,8 @@ import (
 
 // reviewer is one run of `waid app review` or `waid service review`.
 type reviewer struct {
-	kind, dir           string
+	kind                icev1.AppKind
+	dir                 string
 	expose, deny, loose []string
 	role                icev1.Role
 	// lists are the uses of --expose and --deny, in order.
@@ -31,7 +32,7 @@ type nameList struct {
 	argsBefore int
 }
 
-func reviewCommand(kind string) *cobra.Command {
+func reviewCommand(kind icev1.AppKind) *cobra.Command {
 	r := &reviewer{kind: kind}
 	cmd := cli.Verb{
 		Name:  "review",
@@ -39,17 +40,16 @@ func reviewCommand(kind string) *cobra.Command {
 		Long: "In a terminal it opens a picker, and elsewhere it prints each tool's state. It writes your decisions to\n" +
 			"waid/mcp/curation.json, with a digest of each definition that you expose, and so can point out an exposed tool\n" +
 			"that has changed since. Exposing it again confirms it. It needs no login. -q prints the exposed tools' names.",
-		Example: strings.ReplaceAll(`waid KIND review --in shop
-waid KIND review --in shop --expose get_order list_orders --role viewer --deny reset_shop`, "KIND", kind),
+		Example: forKind(kind, `waid KIND review --in shop
+waid KIND review --in shop --expose get_order list_orders --role viewer --deny reset_shop`),
 		Args: []cli.Arg{cli.Optional(cli.Texts("NAME", &r.loose, cli.Completer{}))},
 		Run:  r.run,
 	}.Command()
 	cmd.Use = "review [--expose NAME...] [--deny NAME...]"
-	cmd.Flags().StringVar(&r.dir, "in", ".", "the project's `DIR`")
+	inFlag(cmd, &r.dir)
 	r.namesFlag(cmd, &r.expose, "expose", "expose or confirm each `NAME`, without the picker")
 	r.namesFlag(cmd, &r.deny, "deny", "deny each `NAME`, without the picker")
 	cli.EnumFlag(cmd, &r.role, "role", "the least `ROLE` that may call the tools of --expose")
-	_ = cmd.MarkFlagDirname("in")
 	return cli.Sessionless(cmd)[0]
 }
 

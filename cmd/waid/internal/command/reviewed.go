@@ -24,7 +24,7 @@ func (r *reviewer) showSaved(c *cli.Call, review *project.Review) {
 		showItems(c, edited)
 	}
 	if showStanding(c, review) > 0 {
-		c.HandOver("Next, sync the exposed tools", "waid", r.kind, "sync", "--in", r.dir)
+		c.HandOver("Next, sync the exposed tools", "waid", icev1.Word(r.kind), "sync", "--in", r.dir)
 	}
 }
 

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -18,13 +16,6 @@ import (
 	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
-
-const (
-	appKind     = icev1.AppKind_APP_KIND_APP
-	serviceKind = icev1.AppKind_APP_KIND_SERVICE
-)
-
-var stacks = map[icev1.AppKind]stack.Stack{appKind: node.Stack{}, serviceKind: spring.Stack{}}
 
 func newCommand() *cobra.Command {
 	var dir, name string
@@ -62,9 +53,8 @@ func initCommand() *cobra.Command {
 		Example: "waid actions init --in shop\nwaid actions init --in billing --kind service",
 		Run:     func(_ context.Context, c *cli.Call) error { return addRuntime(c, dir, kind) },
 	}.Command()
-	cmd.Flags().StringVar(&dir, "in", ".", "the project's `DIR`")
+	inFlag(cmd, &dir)
 	cli.EnumFlag(cmd, &kind, "kind", "the project's `KIND`, if its build files do not tell")
-	_ = cmd.MarkFlagDirname("in")
 	return cli.Sessionless(cmd)[0]
 }
 
@@ -93,11 +83,7 @@ func addRuntime(c *cli.Call, dir string, kind icev1.AppKind) (err error) {
 }
 
 func kindOf(dir string) (icev1.AppKind, error) {
-	has := func(file string) bool {
-		_, err := os.Stat(filepath.Join(dir, file))
-		return err == nil
-	}
-	switch app, service := has("package.json"), slices.ContainsFunc([]string{"pom.xml", "build.gradle", "build.gradle.kts"}, has); {
+	switch app, service := stack.Has(dir, "package.json"), spring.HasBuild(dir); {
 	case app && service:
 		return 0, cli.Usagef("%s holds both an app and a service: choose with --kind", dir)
 	case app:

@@ -16,32 +16,28 @@ import (
 
 // scanner is one run of `waid app scan` or `waid service scan`.
 type scanner struct {
-	kind, dir string
-	check     bool
+	kind  icev1.AppKind
+	dir   string
+	check bool
 }
 
-func scanCommand(kind string) *cobra.Command {
+func scanCommand(kind icev1.AppKind) *cobra.Command {
 	s := &scanner{kind: kind}
 	cmd := cli.Verb{
 		Name:  "scan",
 		Short: "List the actions in the source that could become tools",
 		Long: "It parses the source, runs none of it, and stores the list in " + scan.File + ".\n" +
 			"It makes no tool, and needs no login. -q prints the suggested names.",
-		Example: strings.ReplaceAll("waid KIND scan --in shop\nwaid KIND scan --in shop --check", "KIND", kind),
+		Example: forKind(kind, "waid KIND scan --in shop\nwaid KIND scan --in shop --check"),
 		Run:     s.run,
 	}.Command()
-	cmd.Flags().StringVar(&s.dir, "in", ".", "the project's `DIR`")
+	inFlag(cmd, &s.dir)
 	cmd.Flags().BoolVar(&s.check, "check", false, "write nothing, and exit 1 if the stored list no longer matches the source")
-	_ = cmd.MarkFlagDirname("in")
 	return cli.Sessionless(cmd)[0]
 }
 
 func (s *scanner) run(ctx context.Context, c *cli.Call) error {
-	kind, err := icev1.Parse[icev1.AppKind](s.kind)
-	if err != nil {
-		return err
-	}
-	actions, tooLarge, err := scan.Survey(ctx, s.dir, kind)
+	actions, tooLarge, err := scan.Dir(ctx, s.dir, s.kind)
 	if err != nil {
 		return err
 	}
@@ -67,7 +63,7 @@ func (s *scanner) run(ctx context.Context, c *cli.Call) error {
 func (s *scanner) file() string { return filepath.Join(s.dir, scan.File) }
 
 func (s *scanner) compare(c *cli.Call, actions []scan.Action) error {
-	again := fmt.Sprintf("Store the list with: waid %s scan --in %s", s.kind, names.Quote(s.dir))
+	again := fmt.Sprintf("Store the list with: waid %s scan --in %s", icev1.Word(s.kind), names.Quote(s.dir))
 	stored, err := scan.Stored(s.dir)
 	if err != nil {
 		return fmt.Errorf("%w\n%s", err, again)

@@ -26,7 +26,7 @@ type syncer struct {
 }
 
 func appSync() *cobra.Command {
-	s := &syncer{options: project.Options{Kind: icev1.AppKind_APP_KIND_APP}}
+	s := &syncer{options: project.Options{Kind: appKind}}
 	return s.command(cli.Verb{
 		Short: "Sync an app's exposed tools as a candidate",
 		Long: syncHelp + "The URL is WAID_WEB_URL plus the MCP path, or WAID_MCP_URL whole, from the environment or else from\n" +
@@ -36,7 +36,7 @@ func appSync() *cobra.Command {
 }
 
 func serviceSync() *cobra.Command {
-	s := &syncer{options: project.Options{Kind: icev1.AppKind_APP_KIND_SERVICE}}
+	s := &syncer{options: project.Options{Kind: serviceKind}}
 	cmd := s.command(cli.Verb{
 		Short: "Sync a service's exposed tools as a candidate",
 		Long: syncHelp + "The URL comes from --url, or else from splenta.service.public-base-url in application-ENV.properties or\n" +
@@ -51,14 +51,13 @@ func (s *syncer) command(verb cli.Verb) *cobra.Command {
 	verb.Name, verb.Run = "sync", s.run
 	cmd := verb.Command()
 	flags := cmd.Flags()
-	flags.StringVar(&s.options.Dir, "in", ".", "the project's `DIR`")
+	inFlag(cmd, &s.options.Dir)
 	flags.StringVar(&s.options.Name, "app", "", "the app's `NAME` (default: the project's)")
 	flags.StringVar(&s.options.Release, "release", "", "a `LABEL` that names this content for ever")
 	flags.BoolVar(&s.dryRun, "dry-run", false, "check everything offline and send nothing; without a session, give --mode or --env")
 	flags.BoolVar(&s.failOnBreaking, "fail-on-breaking", false, "refuse changes that may break callers of the newest published version; needs a session")
 	flags.BoolVar(&s.requireReviewed, "require-reviewed", false, "refuse exposed tools that were not reviewed as they are now")
 	cli.EnumFlag(cmd, &s.mode, "mode", "refuse unless the session is in this `MODE`")
-	_ = cmd.MarkFlagDirname("in")
 	return cmd
 }
 

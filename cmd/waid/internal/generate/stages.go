@@ -50,7 +50,7 @@ func (j *Job) prepare(ctx context.Context) (actions int, err error) {
 }
 
 func (j *Job) scan(ctx context.Context) (int, error) {
-	actions, err := scan.Dir(ctx, j.Dir, j.Kind)
+	actions, _, err := scan.Dir(ctx, j.Dir, j.Kind)
 	if err != nil {
 		return 0, err
 	}

@@ -25,6 +25,13 @@ func newJSONFile(path string, text []byte) *jsonFile {
 	return &jsonFile{path, text, decoder}
 }
 
+// parseObject returns the members of a file that holds one object.
+func parseObject(path string, text []byte) (members exactjson.Object, err error) {
+	f := newJSONFile(path, text)
+	err = f.document(f.collect(&members))
+	return members, err
+}
+
 // readList reads {"tools": […]}, and returns its members, among which "tools" only holds its place.
 // It visits each item with its members, which are nil unless it is an object.
 func readList(path string, visit func(raw jsontext.Value, members exactjson.Object)) (exactjson.Object, error) {

@@ -47,6 +47,15 @@ func ReadLedger(dir string) (*Ledger, error) {
 	return ledger, nil
 }
 
+// readOptionalLedger takes a missing ledger for an empty one.
+func readOptionalLedger(dir string) (*Ledger, error) {
+	ledger, err := ReadLedger(dir)
+	if errors.As(err, new(missingError)) {
+		return &Ledger{}, nil
+	}
+	return ledger, err
+}
+
 // readLedger keeps faulty entries, so that a caller can add the faults that it finds.
 func readLedger(dir string) (*Ledger, *ledgerFaults, error) {
 	ledger, faults := &Ledger{}, &ledgerFaults{path: filepath.Join(dir, LedgerFile)}

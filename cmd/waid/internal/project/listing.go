@@ -52,9 +52,7 @@ func resultOf(path string, text []byte) ([]byte, error) {
 	if jsontext.Value(text).Kind() == '[' {
 		return slices.Concat([]byte(`{"tools":`), text, []byte("}")), nil
 	}
-	var members exactjson.Object
-	f := newJSONFile(path, text)
-	switch err := f.document(f.collect(&members)); {
+	switch members, err := parseObject(path, text); {
 	case err != nil || members.Get("tools") != nil:
 		return text, err
 	case members.Get("result") != nil:

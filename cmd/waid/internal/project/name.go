@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ice-develop/ice/internal/exactjson"
 	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
@@ -52,9 +51,8 @@ func packageName(o Options) (setting, error) {
 	if err != nil || len(text) == 0 {
 		return setting{}, err
 	}
-	var members exactjson.Object
-	file := newJSONFile(path, text)
-	if err := file.document(file.collect(&members)); err != nil || members.Get("name") == nil {
+	members, err := parseObject(path, text)
+	if err != nil || members.Get("name") == nil {
 		return setting{}, err
 	}
 	return setting{value: strings.TrimSpace(members.Text("name")), source: `"name" in package.json`}, nil

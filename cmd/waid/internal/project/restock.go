@@ -35,10 +35,8 @@ func Restock(dir string, tools []Tool, path string) (*Changes, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	ledger, err := ReadLedger(dir)
-	if errors.As(err, new(missingError)) {
-		ledger = &Ledger{}
-	} else if err != nil {
+	ledger, err := readOptionalLedger(dir)
+	if err != nil {
 		return nil, err
 	}
 	if path != "" && inventory.members.Get("path") == nil {

@@ -34,10 +34,8 @@ func OpenReview(dir string) (*Review, error) {
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := ReadLedger(dir)
-	if errors.As(err, new(missingError)) {
-		ledger = &Ledger{}
-	} else if err != nil {
+	ledger, err := readOptionalLedger(dir)
+	if err != nil {
 		return nil, err
 	}
 	all := &Ledger{Entries: slices.Clone(ledger.Entries)}

@@ -42,14 +42,8 @@ type Parameter struct {
 
 const anyMethod = "ANY"
 
-// Dir lists the actions of the project in dir, by file and line.
-func Dir(ctx context.Context, dir string, kind icev1.AppKind) ([]Action, error) {
-	actions, _, err := Survey(ctx, dir, kind)
-	return actions, err
-}
-
-// Survey is Dir that also names the files that were too large to read.
-func Survey(ctx context.Context, dir string, kind icev1.AppKind) (actions []Action, tooLarge []string, err error) {
+// Dir lists the actions of the project in dir, by file and line, and the files that were too large to read.
+func Dir(ctx context.Context, dir string, kind icev1.AppKind) (actions []Action, tooLarge []string, err error) {
 	find, layout := webActions, webLayout
 	if kind == icev1.AppKind_APP_KIND_SERVICE {
 		find, layout = springActions, javaLayout

@@ -28,7 +28,7 @@ func write(t *testing.T, dir, file, text string) {
 
 func scanned(t *testing.T, dir string, kind icev1.AppKind) []scan.Action {
 	t.Helper()
-	actions, err := scan.Dir(t.Context(), dir, kind)
+	actions, _, err := scan.Dir(t.Context(), dir, kind)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -108,7 +108,7 @@ func TestLargeFilesAreNamedAndLinksAreNotFollowed(t *testing.T) {
 	if err := errors.Join(os.Symlink(outside, filepath.Join(dir, "linked")), os.Symlink(filepath.Join(outside, "b.js"), filepath.Join(dir, "b.js"))); err != nil {
 		t.Fatal(err)
 	}
-	actions, tooLarge, err := scan.Survey(t.Context(), dir, app)
+	actions, tooLarge, err := scan.Dir(t.Context(), dir, app)
 	if err != nil || len(actions) != 0 || !cmp.Equal(tooLarge, []string{"bundle.js"}) {
 		t.Errorf("got %v, %v, %v", actions, tooLarge, err)
 	}
@@ -116,12 +116,12 @@ func TestLargeFilesAreNamedAndLinksAreNotFollowed(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := scan.Dir(t.Context(), filepath.Join(dir, "absent"), app); err == nil || !strings.Contains(err.Error(), "is not a directory") {
+	if _, _, err := scan.Dir(t.Context(), filepath.Join(dir, "absent"), app); err == nil || !strings.Contains(err.Error(), "is not a directory") {
 		t.Errorf("a missing directory gave %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := scan.Dir(ctx, dir, app); !errors.Is(err, context.Canceled) {
+	if _, _, err := scan.Dir(ctx, dir, app); !errors.Is(err, context.Canceled) {
 		t.Errorf("a canceled scan gave %v", err)
 	}
 	write(t, dir, scan.File, "<<<<<<< HEAD")

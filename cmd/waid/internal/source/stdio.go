@@ -8,13 +8,13 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ice-develop/ice/cmd/waid/internal/project"
+	"github.com/ice-develop/ice/cmd/waid/internal/tail"
 )
 
 const (
@@ -33,34 +33,14 @@ func Stdio(ctx context.Context, command []string) ([]project.Tool, error) {
 }
 
 func run(ctx context.Context, command []string, revision string) ([]project.Tool, error) {
-	var stderr tail
+	stderr := tail.Buffer{Size: maxStderr}
 	server := exec.Command(command[0], command[1:]...)
 	server.Stderr, server.WaitDelay = &stderr, patience
 	server.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "ICE_API_KEY=") })
 	wire := &tap{transport: &mcp.CommandTransport{Command: server, TerminateDuration: patience, MaxLineLength: maxSize}}
 	tools, err := list(ctx, wire, revision)
-	if said := stderr.String(); err != nil && said != "" {
+	if said := strings.TrimSpace(stderr.String()); err != nil && said != "" {
 		err = fmt.Errorf("%w\nIts last output was:\n%s", err, said)
 	}
 	return tools, err
-}
-
-// A tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = append(t.text, p...)
-	t.text = t.text[max(0, len(t.text)-maxStderr):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(string(t.text))
 }

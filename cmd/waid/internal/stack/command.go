@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,11 +9,12 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/tail"
 )
 
 const (
@@ -44,7 +44,7 @@ func (c Command) Run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s", timeout))
 	defer cancel()
 
-	output := &tail{log: c.Log}
+	output := &transcript{log: c.Log, end: tail.Buffer{Size: tailSize}}
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, output, output
 	if c.Stdout != nil {
@@ -85,37 +85,28 @@ func runGroup(cmd *exec.Cmd) error {
 
 func killGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGKILL) }
 
-// A tail passes output on, and keeps its end.
-type tail struct {
-	mu   sync.Mutex
-	log  io.Writer
-	kept []byte
+// A transcript passes output on, and keeps its end. A log that fails does not stop the command.
+type transcript struct {
+	log io.Writer
+	end tail.Buffer
 }
 
-func (t *tail) Write(text []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, text...)
-	t.kept = t.kept[max(0, len(t.kept)-tailSize):]
+func (t *transcript) Write(text []byte) (int, error) {
 	if t.log != nil {
 		_, _ = t.log.Write(text)
 	}
-	return len(text), nil
+	return t.end.Write(text)
 }
 
 // endLine keeps the log from holding back a last line, or joining it to the next command's first.
-func (t *tail) endLine() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.log != nil && len(t.kept) > 0 && !bytes.HasSuffix(t.kept, []byte("\n")) {
+func (t *transcript) endLine() {
+	if end := t.end.String(); t.log != nil && end != "" && !strings.HasSuffix(end, "\n") {
 		_, _ = io.WriteString(t.log, "\n")
 	}
 }
 
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if text := strings.TrimSpace(ansi.Strip(strings.ToValidUTF8(string(t.kept), ""))); text != "" {
+func (t *transcript) String() string {
+	if text := strings.TrimSpace(ansi.Strip(strings.ToValidUTF8(t.end.String(), ""))); text != "" {
 		return "\n" + text
 	}
 	return ""

@@ -6,12 +6,18 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
 // Copy adds to dir the files below the templates' root that it lacks, and returns their paths.
 // A name loses the suffix .tmpl, which keeps tools from acting on a template. No link leads it out of dir.
 func Copy(dir string, templates fs.FS, root string) (created []string, err error) {
+	return CopyAs(dir, templates, root, func(name string, text []byte) (string, []byte) { return name, text })
+}
+
+// CopyAs is Copy for templates whose path and text depend on the project.
+func CopyAs(dir string, templates fs.FS, root string, adapt func(name string, text []byte) (string, []byte)) (created []string, err error) {
 	err = fs.WalkDir(templates, root, func(source string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -20,7 +26,7 @@ func Copy(dir string, templates fs.FS, root string) (created []string, err error
 		if err != nil {
 			return err
 		}
-		name := strings.TrimSuffix(strings.TrimPrefix(source, root+"/"), ".tmpl")
+		name, text := adapt(strings.TrimSuffix(strings.TrimPrefix(source, root+"/"), ".tmpl"), text)
 		added, err := Create(dir, name, text)
 		if added {
 			created = append(created, name)
@@ -57,4 +63,10 @@ func Create(dir, name string, text []byte) (created bool, err error) {
 		return false, errors.Join(err, root.Remove(name))
 	}
 	return true, nil
+}
+
+// Has reports whether dir holds the name, or a link of that name to something.
+func Has(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
 }

@@ -56,16 +56,9 @@ func (Stack) List(ctx context.Context, dir string) ([]byte, error) {
 	if err := installDeclared(ctx, dir, io.Discard); err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "waid-list")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	list := filepath.Join(scratch, "tools.json")
-	if err := (stack.Command{Dir: dir, Args: []string{"node", "--import", "tsx", lister, list}, Timeout: listTimeout}).Run(ctx); err != nil {
-		return nil, err
-	}
-	return os.ReadFile(list)
+	return stack.ListThroughFile(func(_, file string) error {
+		return stack.Command{Dir: dir, Args: []string{"node", "--import", "tsx", lister, file}, Timeout: listTimeout}.Run(ctx)
+	})
 }
 
 // Verify runs the scripts build and test, and says so if the app lacks one.

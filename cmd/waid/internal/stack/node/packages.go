@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/stack"
 )
 
 // runtimePackages are what the runtime imports, and tsx, which runs it from source.
@@ -104,7 +106,7 @@ func install(ctx context.Context, dir string, log io.Writer, packages []string) 
 // atOrAbove looks upwards too, as a workspace keeps its packages at its root.
 func atOrAbove(dir, name string) bool {
 	for dir, _ = filepath.Abs(dir); ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+		if stack.Has(dir, name) {
 			return true
 		}
 		if dir == filepath.Dir(dir) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ice-develop/ice/cmd/waid/internal/project"
+	"github.com/ice-develop/ice/cmd/waid/internal/stack"
 )
 
 // A build is Maven or Gradle.
@@ -64,9 +65,15 @@ func checkSupported(bootVersion string, declared func(artifact string) bool) err
 	return nil
 }
 
+// HasBuild reports whether dir has a build file of Maven or Gradle.
+func HasBuild(dir string) bool {
+	_, err := findBuild(dir)
+	return err == nil
+}
+
 func findBuild(dir string) (build, error) {
 	for _, b := range []build{maven{}, gradle{kotlin: true}, gradle{}} {
-		if exists(dir, b.file()) {
+		if stack.Has(dir, b.file()) {
 			return b, nil
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/ice-develop/ice/cmd/waid/internal/project"
 	"github.com/ice-develop/ice/cmd/waid/internal/stack"
 )
 
@@ -24,7 +25,7 @@ func (g gradle) file() string {
 // ledgerTask is both Groovy and Kotlin.
 const ledgerTask = `
 tasks.processResources {
-    from("waid/mcp/curation.json") { into("waid/mcp") }
+    from("` + project.LedgerFile + `") { into("waid/mcp") }
 }
 `
 
@@ -48,7 +49,7 @@ func (g gradle) extend(text string) (string, error) {
 		return "", err
 	}
 	addition := g.dependencyBlock(missing(declared))
-	if !strings.Contains(live, "waid/mcp/curation.json") {
+	if !strings.Contains(live, project.LedgerFile) {
 		addition += ledgerTask
 	}
 	if strings.ContainsRune(text, 0) {

@@ -86,8 +86,3 @@ func applicationPackage(text []byte) (name javaPackage, isApplication bool) {
 	}
 	return "", false
 }
-
-func exists(dir, name string) bool {
-	_, err := os.Stat(filepath.Join(dir, name))
-	return err == nil
-}

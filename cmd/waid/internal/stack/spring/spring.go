@@ -7,10 +7,7 @@ import (
 	"embed"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 
 	"github.com/ice-develop/ice/cmd/waid/internal/stack"
 )
@@ -30,8 +27,8 @@ type Stack struct{}
 
 var _ stack.Stack = Stack{}
 
-// Scaffold adds the runtime's missing classes, and to the build file what they need. If it cannot do both, it does neither.
-// The build file is among the paths if it was extended.
+// Scaffold adds the runtime's missing classes, and to the build file what they need.
+// It adds no class if it cannot extend the build. The build file is among the paths if it was extended.
 func (Stack) Scaffold(dir string) (created []string, err error) {
 	build, err := findBuild(dir)
 	if err != nil {
@@ -46,27 +43,10 @@ func (Stack) Scaffold(dir string) (created []string, err error) {
 	} else if edited {
 		created = append(created, build.file())
 	}
-	classes, err := copyRuntime(dir, home)
-	return append(created, classes...), err
-}
-
-func copyRuntime(dir string, home javaPackage) (created []string, err error) {
-	err = fs.WalkDir(runtime, "runtime", func(source string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		text, err := runtime.ReadFile(source)
-		if err != nil {
-			return err
-		}
-		name := path.Join(home.dir(), entry.Name())
-		added, err := stack.Create(dir, name, bytes.Replace(text, []byte(templatePackage), []byte(home), 1))
-		if added {
-			created = append(created, name)
-		}
-		return err
+	classes, err := stack.CopyAs(dir, runtime, "runtime", func(name string, text []byte) (string, []byte) {
+		return path.Join(home.dir(), name), bytes.Replace(text, []byte(templatePackage), []byte(home), 1)
 	})
-	return created, err
+	return append(created, classes...), err
 }
 
 // Prepare only looks for the build tool, which fetches its own packages.
@@ -91,19 +71,12 @@ func (Stack) List(ctx context.Context, dir string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !exists(dir, path.Join(home.dir(), listClass+".java")) {
+	if !stack.Has(dir, path.Join(home.dir(), listClass+".java")) {
 		return nil, fmt.Errorf("%s has no agent runtime: run `waid service generate-mcp`", dir)
 	}
-	scratch, err := os.MkdirTemp("", "waid-list-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	list := filepath.Join(scratch, "tools.json")
-	if err := build.runMain(ctx, dir, scratch, string(home)+"."+listClass, list); err != nil {
-		return nil, err
-	}
-	return os.ReadFile(list)
+	return stack.ListThroughFile(func(scratch, file string) error {
+		return build.runMain(ctx, dir, scratch, string(home)+"."+listClass, file)
+	})
 }
 
 // Verify builds the service and runs its tests.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/ice-develop/ice/cmd/waid/internal/stack"
 )
 
 const (
@@ -79,7 +81,7 @@ func TestScaffoldRefuses(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 		for name, text := range all {
-			if read(t, dir, name) != text || exists(dir, "src/main/java/shop/waid") {
+			if read(t, dir, name) != text || stack.Has(dir, "src/main/java/shop/waid") {
 				t.Errorf("%s: the project changed", want)
 			}
 		}
