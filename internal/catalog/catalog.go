@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ice-develop/ice/internal/exactjson"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -19,7 +18,6 @@ const (
 	MaxTools       = 10_000
 	MaxCatalogSize = 32 << 20
 	MaxToolSize    = 1 << 20
-	MaxDepth       = exactjson.MaxDepth
 	MaxNameLength  = 128
 )
 

@@ -27,3 +27,12 @@ func ShortID(id string) string {
 	hex := strings.TrimPrefix(id, "sha256:")
 	return hex[:min(len(hex), 12)]
 }
+
+// Map applies f to each item.
+func Map[T, U any](items []T, f func(T) U) []U {
+	mapped := make([]U, len(items))
+	for i, item := range items {
+		mapped[i] = f(item)
+	}
+	return mapped
+}

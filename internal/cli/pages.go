@@ -62,12 +62,3 @@ func setField(message proto.Message, name protoreflect.Name, value any) {
 	fields := message.ProtoReflect()
 	fields.Set(fields.Descriptor().Fields().ByName(name), protoreflect.ValueOf(value))
 }
-
-// Map applies f to each item.
-func Map[T, U any](items []T, f func(T) U) []U {
-	mapped := make([]U, len(items))
-	for i, item := range items {
-		mapped[i] = f(item)
-	}
-	return mapped
-}

@@ -28,8 +28,13 @@ func (e *Error) Error() string {
 	return e.Pointer + ": " + e.Message
 }
 
-// Child extends a JSON pointer by one name or index.
-func Child(pointer, token string) string { return string(jsontext.Pointer(pointer).AppendToken(token)) }
+// Child extends a JSON pointer by names and indexes.
+func Child(pointer string, tokens ...string) string {
+	for _, token := range tokens {
+		pointer = string(jsontext.Pointer(pointer).AppendToken(token))
+	}
+	return pointer
+}
 
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 

@@ -1,10 +1,7 @@
-// Package names holds the rules for what people name in ICE. Its errors are refusals.
+// Package names holds the rules for what people name in ICE, and writes names into messages. Its errors are refusals.
 package names
 
 import (
-	"fmt"
-	"net/netip"
-	"net/url"
 	"strconv"
 	"strings"
 	"unicode"
@@ -95,54 +92,4 @@ func CheckText(what, text string, limit int) error {
 		return refusal.BadRequest.Errorf("the %s holds a control character", what)
 	}
 	return nil
-}
-
-// Quote writes a name as one word of a shell command that people may copy.
-func Quote(name string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("@%+=:,./_-", r)
-	}
-	if name != "" && !strings.ContainsFunc(name, special) {
-		return name
-	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-}
-
-// Some joins the first few of a list, for a sentence.
-func Some(items []string) string { return SomeOf(items, len(items)) }
-
-// SomeOf is Some for the start of a list of that length.
-func SomeOf(items []string, total int) string {
-	shown := items[:min(len(items), 10)]
-	if len(shown) == total {
-		return strings.Join(shown, ", ")
-	}
-	return strings.Join(shown, ", ") + " and " + strconv.Itoa(total-len(shown)) + " more"
-}
-
-// Count writes "1 tool" or "2 tools".
-func Count[N int | int32 | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.FormatInt(int64(n), 10) + " " + noun
-}
-
-// Cut shortens text to at most limit characters, and marks the cut.
-func Cut(text string, limit int) string {
-	if utf8.RuneCountInString(text) <= limit {
-		return text
-	}
-	return fmt.Sprintf("%.*s…", limit-1, text)
-}
-
-// IsLoopback reports whether a host, without port or brackets, surely names this machine.
-func IsLoopback(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || strings.EqualFold(host, "localhost")
-}
-
-// IsSecure reports whether a secret may travel to the URL: it is https, or http to this machine.
-func IsSecure(u *url.URL) bool {
-	return u.Hostname() != "" && (u.Scheme == "https" || u.Scheme == "http" && IsLoopback(u.Hostname()))
 }

@@ -20,8 +20,8 @@ func (Grants) ListHoldings(ctx context.Context, req *icev1.ListHoldingsRequest) 
 	if err := names.CheckApp(req.App); err != nil {
 		return nil, err
 	}
-	if len(req.Tools) > maxNamedTools {
-		return nil, refusal.BadRequest.Errorf("name at most %d tools", maxNamedTools)
+	if err := checkNamedTools(req.Tools); err != nil {
+		return nil, err
 	}
 	// The order does not depend on the tools, so a token outlasts a change of them.
 	page, err := identity.PageOf[string](c, &icev1.ListHoldingsRequest{App: req.App, Search: req.Search, PageSize: req.PageSize, PageToken: req.PageToken})

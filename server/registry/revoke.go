@@ -12,6 +12,8 @@ import (
 	"github.com/ice-develop/ice/storage/postgres"
 )
 
+const maxStillLive = 5000
+
 func (Grants) Revoke(ctx context.Context, req *icev1.RevokeRequest) (*icev1.RevokeResponse, error) {
 	c, resp, named := identity.From(ctx), &icev1.RevokeResponse{}, distinct(req.Tools)
 	var subject postgres.Subject
@@ -69,9 +71,7 @@ func heldAmong(ctx context.Context, c *identity.Caller, installation *access.Ins
 // stillLive finds the grants that keep the named tools, or with no names any, live for the subject's members.
 func stillLive(tenant *access.Snapshot, app *access.App, subject postgres.Subject, named []string) []*icev1.StillLive {
 	if len(named) == 0 {
-		for _, tool := range app.Tools {
-			named = append(named, tool.Name)
-		}
+		named = app.Tools.Names()
 	}
 	type route struct {
 		tool    string
@@ -93,5 +93,3 @@ func stillLive(tenant *access.Snapshot, app *access.App, subject postgres.Subjec
 	})
 	return live
 }
-
-const maxStillLive = 5000

@@ -24,8 +24,8 @@ type toolsRequest interface {
 // listTools pages through a catalog that the caller may see.
 func listTools(ctx context.Context, c *identity.Caller, store *catalogs.Store, id string, m *icev1.Manifest, req toolsRequest) ([]*icev1.Tool, string, error) {
 	named, search := req.GetNames(), names.Search(req.GetSearch())
-	if len(named) > maxNamedTools {
-		return nil, "", refusal.BadRequest.Errorf("name at most %d tools", maxNamedTools)
+	if err := checkNamedTools(named); err != nil {
+		return nil, "", err
 	}
 	page, err := identity.PageOf[string](c, req)
 	if err != nil {
@@ -55,6 +55,13 @@ func listTools(ctx context.Context, c *identity.Caller, store *catalogs.Store, i
 	}
 	tools, next := paging.Cut(page, tools, func(i int) string { return tools[i].Name })
 	return tools, next, nil
+}
+
+func checkNamedTools(tools []string) error {
+	if len(tools) > maxNamedTools {
+		return refusal.BadRequest.Errorf("name at most %d tools", maxNamedTools)
+	}
+	return nil
 }
 
 func worst(findings []*icev1.Finding) (severity icev1.Severity) {

@@ -3,12 +3,10 @@ package diff
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
 	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/exactjson"
-	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -127,12 +125,8 @@ func (l *list) floor(before, after icev1.Role) {
 }
 
 func (l *list) definition(before, after exactjson.Object) {
-	var members []string
-	for _, m := range slices.Concat(before, after) {
-		members = append(members, m.Name)
-	}
 	oldValues, newValues := byName(before), byName(after)
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(members))) {
+	for _, name := range keys(oldValues, newValues) {
 		if bytes.Equal(oldValues[name], newValues[name]) {
 			continue
 		}
@@ -158,41 +152,4 @@ func byName(o exactjson.Object) map[string][]byte {
 		values[m.Name] = m.Value
 	}
 	return values
-}
-
-// A list gathers one tool's changes.
-type list struct {
-	changes []*icev1.Change
-	size    int
-	// dropped is the gravest class among the changes that did not fit.
-	dropped  icev1.ChangeClass
-	overflow int
-}
-
-// One tool's changes end at about this size, or at twice that for the grave ones, which keeps a page within gRPC's limit.
-const maxToolBytes = 512 << 10
-
-func (l *list) add(pointer string, class icev1.ChangeClass, summary string, words ...*icev1.Span) {
-	if l.size > maxToolBytes && (class == other || l.size > 2*maxToolBytes) {
-		l.overflow++
-		if class != riskier {
-			l.dropped = max(l.dropped, class)
-		}
-		return
-	}
-	l.changes = append(l.changes, &icev1.Change{Pointer: pointer, Class: class, Summary: summary, Words: words})
-	l.size += len(pointer) + len(summary)
-	for _, span := range words {
-		l.size += len(span.Text) + 8
-	}
-}
-
-func (l *list) finish() []*icev1.Change {
-	if l.overflow > 0 {
-		l.changes = append(l.changes, &icev1.Change{
-			Class: max(l.dropped, unjudged), Summary: names.Count(l.overflow, "more change") + " did not fit: read the whole definition",
-		})
-	}
-	slices.SortStableFunc(l.changes, func(a, b *icev1.Change) int { return cmp.Compare(b.Class, a.Class) })
-	return l.changes
 }

@@ -2,13 +2,12 @@ package diff
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
 	"sync"
 	"unsafe"
-
-	"encoding/json"
 
 	"github.com/ice-develop/ice/internal/catalog/schema"
 	"github.com/ice-develop/ice/internal/exactjson"
@@ -52,9 +51,7 @@ type spot struct {
 
 // beside is a step to a subschema of the same value.
 func (s spot) beside(tokens ...string) spot {
-	for _, token := range tokens {
-		s.pointer = exactjson.Child(s.pointer, token)
-	}
+	s.pointer = exactjson.Child(s.pointer, tokens...)
 	return s
 }
 

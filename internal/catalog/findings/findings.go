@@ -73,12 +73,7 @@ func (r *report) shapes(definition map[string]any) {
 // A place is where a string stands.
 type place []string
 
-func (p place) pointer() (text string) {
-	for _, token := range p {
-		text = exactjson.Child(text, token)
-	}
-	return text
-}
+func (p place) pointer() string { return exactjson.Child("", p...) }
 
 // up returns the name of the member that holds the string, or with more steps one further out.
 func (p place) up(steps int) string {

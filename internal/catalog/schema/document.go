@@ -34,7 +34,7 @@ func Holds(keyword string) Holding {
 // Pointer gives the visited one's place.
 func Walk(document any, visit func(schema map[string]any, pointer func() string)) {
 	var path []string
-	pointer := func() string { return pointerOf(path) }
+	pointer := func() string { return exactjson.Child("", path...) }
 	var walk func(value any, steps ...string)
 	walk = func(value any, steps ...string) {
 		path = append(path, steps...)
@@ -58,13 +58,6 @@ func Walk(document any, visit func(schema map[string]any, pointer func() string)
 		}
 	}
 	walk(document)
-}
-
-func pointerOf(path []string) (pointer string) {
-	for _, token := range path {
-		pointer = exactjson.Child(pointer, token)
-	}
-	return pointer
 }
 
 type reference struct{ holder, keyword string }

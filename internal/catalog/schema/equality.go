@@ -27,7 +27,7 @@ func replaceEquality(s *jsonschema.Schema, m *meter) {
 	if s.Enum != nil {
 		e.enum, e.allowed = s.Enum.Values, make(map[string]bool, len(s.Enum.Values))
 		for _, value := range e.enum {
-			e.allowed[string(appendKey(nil, value, func(int) {}))] = true
+			e.allowed[string(appendKey(nil, value, free))] = true
 		}
 	}
 	s.Enum, s.UniqueItems, s.Extensions = nil, false, append(s.Extensions, e)
@@ -76,3 +76,6 @@ func appendKey(key []byte, value any, spend func(steps int)) []byte {
 	}
 	return append(key, ';')
 }
+
+// free is appendKey's meter for work that is not charged.
+func free(int) {}

@@ -49,7 +49,7 @@ func TestFaults(t *testing.T) {
 		`{"$defs":{"unused":{"$ref":"other.json"}}}`:                                         `/$defs/unused/$ref: "other.json" is outside`,
 		`{"$schema":"https://a.test/dialect"}`:                                               "standard dialect",
 		`{"$ref":"http://json-schema.org/schema"}`:                                           "/$ref: a reference must stay inside",
-		`{"allOf":[` + repeated(MaxParts, "{}") + `]}`:                                       "past the limit of 5000",
+		`{"allOf":[` + repeated(maxParts, "{}") + `]}`:                                       "past the limit of 5000",
 		`{"properties":{"` + strings.Repeat("k", maxPath) + `":{}}}`:                         "bytes in one path",
 		`{"enum":[` + repeated(maxValues, "THIS") + `]}`:                                     "JSON values",
 		`{"enum":[` + repeated(200, "[THIS]") + `]}`:                                         "comparisons",

@@ -43,8 +43,6 @@ func shapesCompile(document any) bool {
 	return true
 }
 
-func free(int) {}
-
 var anything = map[string]any{}
 
 // shapeOf fills shape, and returns false if the subschema's meaning depends on others.

@@ -10,8 +10,8 @@ import (
 
 // Compiling cannot be stopped, and its work grows with the products of these.
 const (
-	// MaxParts is how many objects and booleans one schema may hold.
-	MaxParts       = 5000
+	// maxParts is how many objects and booleans one schema may hold.
+	maxParts       = 5000
 	maxValues      = 25_000
 	maxPath        = 2048
 	maxAllPaths    = 1 << 20
@@ -39,7 +39,7 @@ func (s *survey) fault() *exactjson.Error {
 		count, most int
 		what        string
 	}{
-		{s.parts, MaxParts, "objects and booleans"},
+		{s.parts, maxParts, "objects and booleans"},
 		{s.values, maxValues, "JSON values"},
 		{s.longestPath, maxPath, "bytes in one path"},
 		{s.allPaths, maxAllPaths, "bytes in the paths of its objects and booleans"},
@@ -91,7 +91,7 @@ func (s *survey) addKeyword(keyword, text string, path []string) {
 		s.identifiers++
 	case "$dynamicAnchor":
 		if s.identifiers++; s.identifiers <= maxIdentifiers {
-			s.dynamicAnchors = append(s.dynamicAnchors, pointerOf(path))
+			s.dynamicAnchors = append(s.dynamicAnchors, exactjson.Child("", path...))
 		}
 	}
 }

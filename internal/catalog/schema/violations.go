@@ -50,10 +50,7 @@ func violations(err error, within string) []*exactjson.Error {
 		if len(e.Causes) > 0 || len(faults) >= maxViolations || written > maxViolationText {
 			return
 		}
-		pointer := within
-		for _, token := range e.InstanceLocation {
-			pointer = exactjson.Child(pointer, token)
-		}
+		pointer := exactjson.Child(within, e.InstanceLocation...)
 		if fault := byPlace[pointer]; fault == nil {
 			byPlace[pointer] = &exactjson.Error{Pointer: pointer, Message: word(e)}
 			faults = append(faults, byPlace[pointer])
