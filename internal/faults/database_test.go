@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
 
 	. "github.com/ice-develop/ice/internal/icetest"
 	"github.com/ice-develop/ice/storage/embedded"
@@ -63,7 +64,7 @@ func (d *database) run(program string, args ...string) {
 func (d *database) crash() {
 	var pid int
 	Must(fmt.Sscan(string(Must(os.ReadFile(filepath.Join(d.dir, "data", "postmaster.pid")))(d.t)), &pid))(d.t)
-	check(d.t, syscall.Kill(pid, syscall.SIGQUIT))
+	require.NoError(d.t, syscall.Kill(pid, syscall.SIGQUIT))
 	<-d.Exited()
 	_ = d.Stop()
 }
@@ -72,7 +73,7 @@ func (d *database) crash() {
 func (d *database) startStandby() (*database, *relay) {
 	// Beside the server's own socket is the one private place that PostgreSQL's account can reach.
 	link := newRelay(d.t, "unix", filepath.Join(d.socketDir(), ".s.PGSQL.5433"), d.socket())
-	check(d.t, os.Chmod(link.Addr().String(), 0o777))
+	require.NoError(d.t, os.Chmod(link.Addr().String(), 0o777))
 	dir := d.t.TempDir()
 	d.run("pg_basebackup", "--host", d.socketDir(), "--port", "5433", "--username", "postgres",
 		"--pgdata", filepath.Join(dir, "data"), "--write-recovery-conf", "--checkpoint", "fast")

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	. "github.com/ice-develop/ice/internal/icetest"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
@@ -20,7 +22,7 @@ func TestDrainLosesNoCall(t *testing.T) {
 	t.Parallel()
 	d := prepare(t).launch(2)
 	d.replica(0).install("desk", "a", "slow")
-	check(t, d.replica(0).grant("desk", "a", "slow"))
+	require.NoError(t, d.replica(0).grant("desk", "a", "slow"))
 	var calls atomic.Int64
 	mustCall := func(p *process, tool string) {
 		if live, err := p.call("desk", tool); !live || err != nil {
@@ -49,7 +51,7 @@ func TestDrainLosesNoCall(t *testing.T) {
 		n.serving.Store(nil)
 		await(t, "the listener to close", func() bool { return p.probe("/healthz") == 0 })
 		release()
-		check(t, p.cmd.Wait())
+		require.NoError(t, p.cmd.Wait())
 		n.start()
 	}
 	stop()

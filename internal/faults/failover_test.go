@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	. "github.com/ice-develop/ice/internal/icetest"
 )
 
@@ -24,7 +26,7 @@ func newStandbyScene(t *testing.T) *standbyScene {
 	s.standby, s.wal = s.database.startStandby()
 	s.launch(2, s.standby.socketDir()).serveOneTool()
 	s.replica(0).install("wide", s.tools...)
-	check(t, s.replica(0).grant("wide", s.tools...))
+	require.NoError(t, s.replica(0).grant("wide", s.tools...))
 	s.database.awaitStandby("async")
 	return s
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	. "github.com/ice-develop/ice/internal/icetest"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
@@ -83,7 +85,7 @@ func TestKillsLoseNothing(t *testing.T) {
 		endedAt[r.reached]++
 		r.inspect(p, events["acme/"+r.app+"@1"])
 		if r.reached != granted {
-			check(t, r.run(p))
+			require.NoError(t, r.run(p))
 		}
 	}
 	t.Logf("seed %d: %d kills; %d rollouts whole; cut in the sync %d, in the publish or install %d, in the grant %d",

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+	"github.com/stretchr/testify/require"
 
 	"github.com/ice-develop/ice/internal/devtest"
 	. "github.com/ice-develop/ice/internal/icetest"
@@ -138,8 +139,8 @@ func buildWithSingleflight(t *testing.T) (binary string) {
 	}
 	dir := t.TempDir()
 	mutant, overlay, binary := filepath.Join(dir, "barrier.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "ice")
-	check(t, os.WriteFile(mutant, []byte(source), 0o600))
-	check(t, os.WriteFile(overlay, Must(json.Marshal(map[string]map[string]string{"Replace": {original: mutant}}))(t), 0o600))
+	require.NoError(t, os.WriteFile(mutant, []byte(source), 0o600))
+	require.NoError(t, os.WriteFile(overlay, Must(json.Marshal(map[string]map[string]string{"Replace": {original: mutant}}))(t), 0o600))
 	run(t, command(t, "go", "build", "-C", devtest.ProjectRoot, "-buildvcs=false", "-ldflags=-w", "-overlay", overlay, "-o", binary, "./cmd/ice"))
 	return binary
 }

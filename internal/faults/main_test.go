@@ -34,13 +34,6 @@ func sized(short, long int) int {
 
 func dice(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // await polls, because other processes give the test no signal.
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()

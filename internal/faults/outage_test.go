@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	. "github.com/ice-develop/ice/internal/icetest"
 	"github.com/ice-develop/ice/internal/refusal"
 	"github.com/ice-develop/ice/storage/blob/blobtest"
@@ -13,9 +15,9 @@ import (
 // serveOneTool makes tool a of the app "desk" live, leaves b without a grant, and has every replica serve them.
 func (d *deployment) serveOneTool() {
 	d.replica(0).install("desk", "a", "b")
-	check(d.t, d.replica(0).grant("desk", "a"))
-	d.expect("desk", "a", true)
-	d.expect("desk", "b", false)
+	require.NoError(d.t, d.replica(0).grant("desk", "a"))
+	d.expect("a", true)
+	d.expect("b", false)
 }
 
 func TestS3Down(t *testing.T) {
@@ -30,11 +32,11 @@ func TestS3Down(t *testing.T) {
 	d.launch(2).serveOneTool()
 
 	link.redirect("")
-	d.expect("desk", "a", true)
-	check(t, d.replica(0).grant("desk", "b"))
-	check(t, d.replica(1).revoke("desk", "a"))
-	d.expect("desk", "a", false)
-	d.expect("desk", "b", true)
+	d.expect("a", true)
+	require.NoError(t, d.replica(0).grant("desk", "b"))
+	require.NoError(t, d.replica(1).revoke("desk", "a"))
+	d.expect("a", false)
+	d.expect("b", true)
 	if status := d.replica(0).probe("/readyz"); status != http.StatusOK {
 		t.Errorf("/readyz answered %d, which would take a working replica out of service", status)
 	}
@@ -59,7 +61,7 @@ func TestDatabaseDown(t *testing.T) {
 		n.link.redirect(d.database.socket())
 	}
 	d.awaitRecovery("desk", "a")
-	d.expect("desk", "b", false)
+	d.expect("b", false)
 
 	// A database that falls silent closes no connection.
 	for _, n := range d.nodes {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
@@ -54,14 +55,13 @@ type process struct {
 	cmd *exec.Cmd
 }
 
-func (d *deployment) addNode(otherHosts ...string) *node {
-	dir := Must(os.MkdirTemp("/tmp", "ice-link-"))(d.t) //nolint:usetesting // A socket's path must be short.
-	d.t.Cleanup(func() { check(d.t, os.RemoveAll(dir)) })
+func (d *deployment) addNode(otherHosts ...string) {
+	dir := Must(os.MkdirTemp("/tmp", "ice-link-"))(d.t) // a socket's path must be short
+	d.t.Cleanup(func() { require.NoError(d.t, os.RemoveAll(dir)) })
 	n := &node{deployment: d, hosts: strings.Join(append([]string{dir}, otherHosts...), ",")}
 	n.link = newRelay(d.t, "unix", filepath.Join(dir, socketName), d.database.socket())
 	n.start()
 	d.nodes = append(d.nodes, n)
-	return n
 }
 
 func (n *node) start() {
@@ -74,7 +74,7 @@ func (n *node) start() {
 	log := Must(os.CreateTemp(n.logs, ""))(t)
 	defer log.Close()
 	cmd.Stderr = log
-	check(t, cmd.Start())
+	require.NoError(t, cmd.Start())
 	t.Cleanup(func() {
 		if _ = cmd.Wait(); t.Failed() {
 			text := Must(os.ReadFile(log.Name()))(t)
@@ -111,7 +111,7 @@ func (n *node) kill() {
 	_ = p.Conn.Close()
 }
 
-func (p *process) signal(signal syscall.Signal) { check(p.t, p.cmd.Process.Signal(signal)) }
+func (p *process) signal(signal syscall.Signal) { require.NoError(p.t, p.cmd.Process.Signal(signal)) }
 
 // probe returns the status of a GET, or 0.
 func (p *process) probe(path string) int {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/stretchr/testify/require"
+
 	. "github.com/ice-develop/ice/internal/icetest"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/upstream"
@@ -45,7 +47,7 @@ func (p *process) publishAndInstall(app, candidateID string) error {
 // install is for when nothing is failing.
 func (p *process) install(app string, tools ...string) {
 	p.t.Helper()
-	check(p.t, p.publishAndInstall(app, Must(p.sync(app, tools...))(p.t)))
+	require.NoError(p.t, p.publishAndInstall(app, Must(p.sync(app, tools...))(p.t)))
 }
 
 func (p *process) grant(app string, tools ...string) error {
@@ -85,8 +87,9 @@ func (p *process) call(app, tool string) (live bool, err error) {
 	return answer.OK(), err
 }
 
-// expect has every replica check and call a tool.
-func (d *deployment) expect(app, tool string, want bool) {
+// expect has every replica check and call a tool of app desk.
+func (d *deployment) expect(tool string, want bool) {
+	const app = "desk"
 	d.t.Helper()
 	for i := range d.nodes {
 		checked, called := Must(d.replica(i).check(app, tool))(d.t), Must(d.replica(i).call(app, tool))(d.t)

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	. "github.com/ice-develop/ice/internal/icetest"
 	"github.com/ice-develop/ice/internal/refusal"
 )
@@ -15,7 +17,7 @@ type backup struct{ dump, blobs string }
 func (d *deployment) backUp() backup {
 	b := backup{filepath.Join(d.t.TempDir(), "ice.dump"), d.t.TempDir()}
 	d.database.run("pg_dump", "--format=custom", "--file", b.dump, "--dbname", d.database.ownerURL())
-	check(d.t, os.CopyFS(b.blobs, os.DirFS(d.blobFlags[1])))
+	require.NoError(d.t, os.CopyFS(b.blobs, os.DirFS(d.blobFlags[1])))
 	return b
 }
 
@@ -30,7 +32,7 @@ func (p *process) checkAfterRestore(app, tool string) bool {
 	if refusal.Unavailable.Is(err) {
 		live, err = p.check(app, tool)
 	}
-	check(p.t, err)
+	require.NoError(p.t, err)
 	return live
 }
 
@@ -39,25 +41,25 @@ func TestRestoreUnderRunningReplicas(t *testing.T) {
 	d := prepare(t).launch(3)
 	d.serveOneTool()
 	b := d.backUp()
-	check(t, d.replica(0).revoke("desk", "a"))
-	d.expect("desk", "a", false)
+	require.NoError(t, d.replica(0).revoke("desk", "a"))
+	d.expect("a", false)
 
 	d.restore(b)
 	if !d.replica(0).checkAfterRestore("desk", "a") {
 		t.Error("a replica kept a revoke that the restore undid")
 	}
 	// The new history reaches the revision number that the second replica remembers, and then passes the third's.
-	check(t, d.replica(0).grant("desk", "b"))
+	require.NoError(t, d.replica(0).grant("desk", "b"))
 	if !d.replica(1).checkAfterRestore("desk", "a") {
 		t.Error("a replica took another history's revision for its own")
 	}
-	check(t, d.replica(0).grant("desk", "b"))
+	require.NoError(t, d.replica(0).grant("desk", "b"))
 	d.replica(2).checkAfterRestore("desk", "a")
-	d.expect("desk", "a", true)
-	d.expect("desk", "b", true)
+	d.expect("a", true)
+	d.expect("b", true)
 
-	check(t, d.replica(2).revoke("desk", "a"))
-	d.expect("desk", "a", false)
+	require.NoError(t, d.replica(2).revoke("desk", "a"))
+	d.expect("a", false)
 	d.verify()
 }
 
@@ -68,14 +70,14 @@ func TestRestoreOnNewServers(t *testing.T) {
 	b := d.backUp()
 	d.nodes[0].kill()
 	d.database.crash()
-	check(t, os.RemoveAll(d.blobFlags[1]))
+	require.NoError(t, os.RemoveAll(d.blobFlags[1]))
 
 	d.database, d.nodes, d.blobFlags = startDatabase(t, t.TempDir()), nil, []string{"--blob-dir", b.blobs}
 	Must(d.database.Database(t.Context(), "ice"))(t)
 	d.restore(b)
 	d.addNode()
-	d.expect("desk", "a", true)
-	d.expect("desk", "b", false)
+	d.expect("a", true)
+	d.expect("b", false)
 	d.replica(0).install("other", "a")
 	d.verify()
 }

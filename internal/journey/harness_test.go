@@ -7,10 +7,3 @@ import (
 )
 
 func TestMain(m *testing.M) { devtest.Main(m, "./examples/helpdesk") }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

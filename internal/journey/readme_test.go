@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ice-develop/ice/internal/devtest"
 )
 
@@ -15,7 +17,7 @@ import (
 func TestReadme(t *testing.T) {
 	t.Parallel()
 	readme, err := os.ReadFile(filepath.Join(devtest.ProjectRoot, "README.md"))
-	check(t, err)
+	require.NoError(t, err)
 	script := []string{"bin/helpdesk -unpack examples/helpdesk"}
 	for _, command := range regexp.MustCompile(`(?m)^    (\S.*)$`).FindAllStringSubmatch(string(readme), -1) {
 		if !strings.HasPrefix(command[1], "make ") {
@@ -24,7 +26,7 @@ func TestReadme(t *testing.T) {
 	}
 	server, shell := devtest.Start(t), exec.CommandContext(t.Context(), "bash", "-euxc", strings.Join(script, "\n"))
 	shell.Dir, shell.Env = t.TempDir(), devtest.Environ("ICE_HOME="+server.Home)
-	check(t, os.Symlink(devtest.BinDir, filepath.Join(shell.Dir, "bin")))
+	require.NoError(t, os.Symlink(devtest.BinDir, filepath.Join(shell.Dir, "bin")))
 	output, err := shell.CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "\nLIVE: ") || !strings.Contains(string(output), "/mcp/demo/local") {
 		t.Fatalf("want a live tool and a client's set-up, got %v:\n%s", err, output)
@@ -35,13 +37,13 @@ func TestLinksInTheManual(t *testing.T) {
 	var pages []string
 	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
 		found, err := filepath.Glob(filepath.Join(devtest.ProjectRoot, pattern))
-		check(t, err)
+		require.NoError(t, err)
 		pages = append(pages, found...)
 	}
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	for _, page := range pages {
 		text, err := os.ReadFile(page)
-		check(t, err)
+		require.NoError(t, err)
 		for _, to := range link.FindAllSubmatch(text, -1) {
 			file := page
 			if len(to[1]) > 0 {

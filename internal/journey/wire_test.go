@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/require"
 
 	"github.com/ice-develop/ice/internal/devtest"
 )
@@ -30,7 +31,7 @@ type relay struct {
 
 func startRelay(t *testing.T, server string) *relay {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	r := &relay{Listener: listener}
 	go func() {
@@ -82,14 +83,14 @@ func writeProject(t *testing.T, definitions []string, states map[string]string) 
 		ledger = append(ledger, fmt.Sprintf(`{"name":%q,"state":%q}`, name, state))
 	}
 	dir := t.TempDir()
-	check(t, os.MkdirAll(filepath.Join(dir, "waid/mcp/generated"), 0o755))
+	require.NoError(t, os.MkdirAll(filepath.Join(dir, "waid/mcp/generated"), 0o755))
 	for path, content := range map[string]string{
 		"package.json":                  `{"name":"shop"}`,
 		".env":                          "WAID_WEB_URL=https://shop.example.com\n",
 		"waid/mcp/generated/tools.json": `{"tools":[` + strings.Join(definitions, ",") + `]}`,
 		"waid/mcp/curation.json":        `{"tools":[` + strings.Join(ledger, ",") + `]}`,
 	} {
-		check(t, os.WriteFile(filepath.Join(dir, path), []byte(content), 0o644))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, path), []byte(content), 0o644))
 	}
 	return dir
 }
@@ -167,7 +168,7 @@ func TestListsFollowEveryPage(t *testing.T) {
 			Tools, Approvals []struct{ Name, Tool string }
 			NextPageToken    string
 		}
-		check(t, json.Unmarshal([]byte(server.Run(t, "", "ice", args...)), &printed))
+		require.NoError(t, json.Unmarshal([]byte(server.Run(t, "", "ice", args...)), &printed))
 		var got []string
 		for _, item := range slices.Concat(printed.Tools, printed.Approvals) {
 			got = append(got, item.Name+item.Tool)

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ice-develop/ice/internal/devtest"
 )
 
@@ -21,7 +23,7 @@ func scriptedRun(t *testing.T, agent, script string) *exec.Cmd {
 	dir, bin := t.TempDir(), t.TempDir()
 	writeIn(t, dir, "package.json", "{}")
 	for name, body := range map[string]string{agent: script, "npm": ""} {
-		check(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\n"+body), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\n"+body), 0o700))
 	}
 	cmd := exec.CommandContext(t.Context(), filepath.Join(devtest.BinDir, "waid"), "app", "generate-mcp", "--agent", agent, "--timeout", "3m")
 	cmd.Dir, cmd.Env = dir, devtest.Environ("PATH="+bin+":"+os.Getenv("PATH"), "ICE_HOME="+t.TempDir())
@@ -80,8 +82,8 @@ func TestSignalsRestoreTheLedger(t *testing.T) {
 		var stdout bytes.Buffer
 		waid.Stdout = &stdout
 		stderr, err := waid.StderrPipe()
-		check(t, err)
-		check(t, waid.Start())
+		require.NoError(t, err)
+		require.NoError(t, waid.Start())
 		for lines := bufio.NewScanner(stderr); lines.Scan() && !strings.Contains(lines.Text(), "hanging"); {
 			continue
 		}
@@ -93,7 +95,7 @@ func TestSignalsRestoreTheLedger(t *testing.T) {
 			t.Errorf("after %v it ended with %v: %s", signal, err, rest)
 		}
 		restored, err := os.ReadFile(filepath.Join(waid.Dir, file))
-		check(t, err)
+		require.NoError(t, err)
 		wantIn(t, string(restored), ledger)
 		wantIn(t, stdout.String(), file+", so it was restored")
 	}

@@ -14,15 +14,16 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/stretchr/testify/require"
 )
 
 // checkWebGuards stands in for ICE, which signs no token that is wrong in only one way.
 func checkWebGuards(t *testing.T, r *rig, dir string) {
 	type claims = map[string]any
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check(t, err)
+	require.NoError(t, err)
 	stranger, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check(t, err)
+	require.NoError(t, err)
 	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: key.Public()}}})
 	}))
@@ -38,9 +39,9 @@ func checkWebGuards(t *testing.T, r *rig, dir string) {
 		}
 		maps.Copy(all, changes)
 		signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
-		check(t, err)
+		require.NoError(t, err)
 		token, err := jwt.Signed(signer).Claims(all).Serialize()
-		check(t, err)
+		require.NoError(t, err)
 		return token
 	}
 	for name, token := range map[string]string{

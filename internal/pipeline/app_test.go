@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ice-develop/ice/internal/devtest"
 )
 
@@ -22,7 +24,7 @@ const (
 // webAgent writes two tools, and tries to expose the one that must stay denied.
 func webAgent(t *testing.T) string {
 	tools, err := filepath.Abs("testdata/webtools")
-	check(t, err)
+	require.NoError(t, err)
 	return fmt.Sprintf(`grep -q /api/quotes waid/mcp/generated/actions.json
 cp '%s'/*.ts src/waid/agent/tools
 echo '{"tools":[{"name":"rates.reset","state":"exposed"}]}' > waid/mcp/curation.json`, tools)
@@ -38,8 +40,8 @@ func wantIn(t *testing.T, got string, wants ...string) {
 }
 
 func writeIn(t *testing.T, dir, file, text string) {
-	check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, file)), 0o700))
-	check(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600))
+	require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, file)), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600))
 }
 
 // webServer makes a command that runs app shop at the rig's address.
@@ -70,7 +72,7 @@ func TestNewApp(t *testing.T) {
 	wantIn(t, r.call(t, url, "quote.create", `{"grams":13}`), "Nobody ships that.", `"isError":true`)
 	wantIn(t, r.call(t, url, "quote.create", `{"grams":14}`), "The tool failed.", `"isError":true`)
 	page, err := http.Get("http://" + r.address)
-	check(t, err)
+	require.NoError(t, err)
 	defer page.Body.Close()
 	html, _ := io.ReadAll(page.Body)
 	wantIn(t, string(html), "Shipping quotes", "/assets/")

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ice-develop/ice/internal/devtest"
 )
 
@@ -35,13 +37,6 @@ func needPipeline(t *testing.T) {
 	t.Parallel()
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // A rig is `ice dev`, logged in to tenant demo, with an agent key of member dev.
 type rig struct {
 	*devtest.Server
@@ -56,8 +51,8 @@ func startRig(t *testing.T) *rig {
 	server.Run(t, "", "ice", "login", "--env", "local", "--tenant", "ice")
 	server.Run(t, "", "ice", "login", "--env", "local", "--tenant", "demo")
 	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	check(t, free.Close())
+	require.NoError(t, err)
+	require.NoError(t, free.Close())
 	return &rig{server, server.Run(t, "", "ice", "key", "create", "dev", "--agent", "-q"), "http://" + server.HTTP, free.Addr().String()}
 }
 
@@ -91,7 +86,7 @@ func (r *rig) makeLive(t *testing.T, p project) (url string, stop func()) {
 func generate(t *testing.T, p project) {
 	t.Helper()
 	bin := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(bin, "claude"), []byte("#!/bin/sh\nset -eu\n"+p.agent), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "claude"), []byte("#!/bin/sh\nset -eu\n"+p.agent), 0o700))
 	waid := filepath.Join(devtest.BinDir, "waid")
 	output := run(t, p.dir, "env", "PATH="+bin+":"+os.Getenv("PATH"), waid, p.kind, "generate-mcp", "--agent", "claude", "--retries", "0")
 	if t.Log(output); strings.Contains(output, `\x1b`) {
@@ -120,7 +115,7 @@ func (r *rig) serve(t *testing.T, server *exec.Cmd) (stop func()) {
 	t.Helper()
 	var log bytes.Buffer
 	server.Stdout, server.Stderr, server.SysProcAttr = &log, &log, &syscall.SysProcAttr{Setpgid: true}
-	check(t, server.Start())
+	require.NoError(t, server.Start())
 	ended := make(chan struct{})
 	go func() { _ = server.Wait(); close(ended) }()
 	stop = func() {
@@ -145,7 +140,7 @@ func (r *rig) serve(t *testing.T, server *exec.Cmd) (stop func()) {
 		case <-time.After(50 * time.Millisecond):
 		}
 		if connection, err := net.Dial("tcp", r.address); err == nil {
-			check(t, connection.Close())
+			require.NoError(t, connection.Close())
 			return stop
 		}
 	}
@@ -163,14 +158,14 @@ func post(t *testing.T, url, bearer, tool, arguments string) (status int, answer
 	t.Helper()
 	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, arguments)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
-	check(t, err)
+	require.NoError(t, err)
 	request.Header.Set("Authorization", "Bearer "+bearer)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json, text/event-stream")
 	response, err := (&http.Client{Timeout: 2 * time.Minute}).Do(request)
-	check(t, err)
+	require.NoError(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	check(t, err)
+	require.NoError(t, err)
 	return response.StatusCode, string(text)
 }

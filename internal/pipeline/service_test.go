@@ -20,6 +20,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/stretchr/testify/require"
 )
 
 // billingAgent writes four tools, of which the review exposes all but invoice.list.
@@ -63,16 +64,16 @@ func TestService(t *testing.T) {
 		"as it is": func(*testing.T, string) {},
 		"on Spring Boot 4 with its default security": func(t *testing.T, dir string) {
 			pom, err := os.ReadFile(filepath.Join(dir, "pom.xml"))
-			check(t, err)
+			require.NoError(t, err)
 			head, rest, _ := strings.Cut(string(pom), "<version>")
 			_, rest, _ = strings.Cut(rest, "</version>")
-			check(t, os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(head+"<version>4.2.0</version>"+rest), 0o600))
-			check(t, os.Remove(filepath.Join(dir, "src/main/java/com/example/billing/WebSecurity.java")))
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(head+"<version>4.2.0</version>"+rest), 0o600))
+			require.NoError(t, os.Remove(filepath.Join(dir, "src/main/java/com/example/billing/WebSecurity.java")))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := billing{startRig(t), t.TempDir()}
-			check(t, os.CopyFS(b.dir, os.DirFS("../../examples/billing")))
+			require.NoError(t, os.CopyFS(b.dir, os.DirFS("../../examples/billing")))
 			adjust(t, b.dir)
 			b.answersICE(t)
 			b.checksTokens(t)
@@ -92,7 +93,7 @@ func (b billing) url(path string) string { return "http://" + b.address + "/bill
 // server runs the jar away from the source, so that the only ledger is the jar's.
 func (b billing) server(t *testing.T, iceURL string) *exec.Cmd {
 	_, port, err := net.SplitHostPort(b.address)
-	check(t, err)
+	require.NoError(t, err)
 	java := exec.Command("java", "-XX:TieredStopAtLevel=1", "-jar", filepath.Join(b.dir, "target/billing.jar"),
 		"--spring.profiles.active=local", "--server.port="+port, "--spring.security.user.password=password")
 	java.Dir = t.TempDir()
@@ -140,9 +141,9 @@ func (b billing) checksTokens(t *testing.T) {
 		}
 		maps.Copy(all, changes)
 		signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
-		check(t, err)
+		require.NoError(t, err)
 		token, err := jwt.Signed(signer).Claims(all).Serialize()
-		check(t, err)
+		require.NoError(t, err)
 		return token
 	}
 	call := func(changes claims, tool, arguments string) string {
@@ -180,7 +181,7 @@ func (b billing) startsUnconfigured(t *testing.T) {
 
 func newSigningKey(t *testing.T) jose.JSONWebKey {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check(t, err)
+	require.NoError(t, err)
 	return jose.JSONWebKey{Key: key, KeyID: "key"}
 }
 
@@ -188,13 +189,13 @@ func newSigningKey(t *testing.T) jose.JSONWebKey {
 func (b billing) get(t *testing.T, path, authorization string) string {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, b.url(path), nil)
-	check(t, err)
+	require.NoError(t, err)
 	request.Header.Set("Authorization", authorization)
 	response, err := (&http.Client{Timeout: 2 * time.Minute}).Do(request)
-	check(t, err)
+	require.NoError(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	check(t, err)
+	require.NoError(t, err)
 	return fmt.Sprint(response.StatusCode, " ", string(body))
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ice-develop/ice/storage/blob"
@@ -45,18 +46,18 @@ func TestContract(t *testing.T) {
 func everyPutReplaces(t *testing.T, store blob.Store) {
 	for _, size := range []int{100, 100, 32 << 20, 0, 1} {
 		data := random(size)
-		must(t, store.Put(t.Context(), key, data))
+		require.NoError(t, store.Put(t.Context(), key, data))
 		wantObject(t, store, key, data)
 	}
 }
 
 func deleteIsIdempotent(t *testing.T, store blob.Store) {
 	wantMissing(t, store, key)
-	must(t, store.Delete(t.Context(), key))
-	must(t, store.Put(t.Context(), key, []byte("gone")))
-	must(t, store.Put(t.Context(), key+"0", []byte("kept")))
+	require.NoError(t, store.Delete(t.Context(), key))
+	require.NoError(t, store.Put(t.Context(), key, []byte("gone")))
+	require.NoError(t, store.Put(t.Context(), key+"0", []byte("kept")))
 	for range 2 {
-		must(t, store.Delete(t.Context(), key))
+		require.NoError(t, store.Delete(t.Context(), key))
 		wantMissing(t, store, key)
 	}
 	wantObject(t, store, key+"0", []byte("kept"))
@@ -77,7 +78,7 @@ func readersNeverSeeAMix(t *testing.T, store blob.Store) {
 			return err
 		})
 	}
-	must(t, callers.Wait())
+	require.NoError(t, callers.Wait())
 }
 
 func badInputStoresNothing(t *testing.T, store blob.Store) {
@@ -102,10 +103,10 @@ func BenchmarkStore(b *testing.B) {
 			store, data := open(b), random(size)
 			b.Run(fmt.Sprintf("%s/put/%d", kind, size), func(b *testing.B) {
 				for b.Loop() {
-					must(b, store.Put(b.Context(), key, data))
+					require.NoError(b, store.Put(b.Context(), key, data))
 				}
 			})
-			must(b, store.Put(b.Context(), key, data))
+			require.NoError(b, store.Put(b.Context(), key, data))
 			b.Run(fmt.Sprintf("%s/get/%d", kind, size), func(b *testing.B) {
 				for b.Loop() {
 					wantObject(b, store, key, data)
@@ -121,17 +122,10 @@ func random(size int) []byte {
 	return data
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantObject(t testing.TB, store blob.Store, key string, want []byte) {
 	t.Helper()
 	got, err := store.Get(t.Context(), key)
-	must(t, err)
+	require.NoError(t, err)
 	if !bytes.Equal(got, want) {
 		t.Fatalf("read %d bytes that differ from the %d written", len(got), len(want))
 	}

@@ -7,22 +7,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ice-develop/ice/storage/blob"
 )
 
 func openDir(t testing.TB, path string) *blob.Dir {
 	t.Helper()
 	store, err := blob.OpenDir(path)
-	must(t, err)
+	require.NoError(t, err)
 	return store
 }
 
 func TestDirIsPrivateAndLasts(t *testing.T) {
 	top := filepath.Join(t.TempDir(), "new")
 	path := filepath.Join(top, "blobs")
-	must(t, openDir(t, path).Put(t.Context(), key, []byte("kept")))
+	require.NoError(t, openDir(t, path).Put(t.Context(), key, []byte("kept")))
 	wantObject(t, openDir(t, path), key, []byte("kept"))
-	must(t, filepath.Walk(top, func(name string, info fs.FileInfo, err error) error {
+	require.NoError(t, filepath.Walk(top, func(name string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", name, info.Mode())
 		}
@@ -33,13 +35,13 @@ func TestDirIsPrivateAndLasts(t *testing.T) {
 func TestDirKeepsOnlyStagedFilesThatMayBeInUse(t *testing.T) {
 	path := t.TempDir()
 	store := openDir(t, path)
-	must(t, store.Put(t.Context(), "folder/object", nil))
+	require.NoError(t, store.Put(t.Context(), "folder/object", nil))
 	wantError(t, store.Put(t.Context(), "folder", nil), "rename")
 
 	staging := filepath.Join(path, ".staging")
 	for name, age := range map[string]time.Duration{"abandoned": 2 * time.Hour, "recent": 0} {
-		must(t, os.WriteFile(filepath.Join(staging, name), nil, 0o600))
-		must(t, os.Chtimes(filepath.Join(staging, name), time.Time{}, time.Now().Add(-age)))
+		require.NoError(t, os.WriteFile(filepath.Join(staging, name), nil, 0o600))
+		require.NoError(t, os.Chtimes(filepath.Join(staging, name), time.Time{}, time.Now().Add(-age)))
 	}
 	openDir(t, path)
 	if left, err := os.ReadDir(staging); len(left) != 1 || left[0].Name() != "recent" {
@@ -49,7 +51,7 @@ func TestDirKeepsOnlyStagedFilesThatMayBeInUse(t *testing.T) {
 
 func TestDirFollowsNoLinkOutside(t *testing.T) {
 	path, outside := t.TempDir(), t.TempDir()
-	must(t, os.Symlink(outside, filepath.Join(path, "link")))
+	require.NoError(t, os.Symlink(outside, filepath.Join(path, "link")))
 	if err := openDir(t, path).Put(t.Context(), "link/object", nil); err == nil {
 		t.Error("Put wrote through the link")
 	}
@@ -58,8 +60,8 @@ func TestDirFollowsNoLinkOutside(t *testing.T) {
 func TestDirRefusesAHugeObject(t *testing.T) {
 	path := t.TempDir()
 	store := openDir(t, path)
-	must(t, store.Put(t.Context(), key, nil))
-	must(t, os.Truncate(filepath.Join(path, key), 1<<40))
+	require.NoError(t, store.Put(t.Context(), key, nil))
+	require.NoError(t, os.Truncate(filepath.Join(path, key), 1<<40))
 	_, err := store.Get(t.Context(), key)
 	wantError(t, err, "larger than 64 MiB")
 }

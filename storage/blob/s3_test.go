@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ice-develop/ice/storage/blob"
 	"github.com/ice-develop/ice/storage/blob/blobtest"
 )
@@ -18,7 +20,7 @@ import (
 func openS3(t testing.TB, config blob.S3Config) *blob.S3 {
 	t.Helper()
 	store, err := blob.OpenS3(t.Context(), config)
-	must(t, err)
+	require.NoError(t, err)
 	return store
 }
 
@@ -50,7 +52,7 @@ func TestS3PrefixIsAFolder(t *testing.T) {
 	config.Region = ""
 	whole := openS3(t, config)
 	config.Prefix = "/ice/prod/"
-	must(t, openS3(t, config).Put(t.Context(), key, []byte("inside")))
+	require.NoError(t, openS3(t, config).Put(t.Context(), key, []byte("inside")))
 	wantObject(t, whole, "ice/prod/"+key, []byte("inside"))
 	wantMissing(t, whole, key)
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ice-develop/ice/storage/embedded"
@@ -36,9 +38,9 @@ func TestDatabases(t *testing.T) {
 			return err
 		})
 	}
-	must(t, callers.Wait())
+	require.NoError(t, callers.Wait())
 	database, err := p.Database(t.Context(), "db0")
-	must(t, err)
+	require.NoError(t, err)
 
 	const who = `SELECT concat_ws(' ', rolname, rolsuper OR rolbypassrls OR rolcreaterole OR rolcreatedb, datname, datdba = r.oid)
 		FROM pg_roles r, pg_database WHERE rolname = current_user AND datname = current_database()`
@@ -53,7 +55,7 @@ func TestDatabases(t *testing.T) {
 	wantPrivate(t, socketDir(t, database.OwnerURL))
 
 	_, err = p.Database(t.Context(), strings.Repeat("x", 64))
-	wantError(t, err, "1 to 63")
+	assert.ErrorContains(t, err, "1 to 63")
 }
 
 func TestRestarts(t *testing.T) {
@@ -71,46 +73,46 @@ func TestRestarts(t *testing.T) {
 	t.Log("PostgreSQL itself is killed")
 	var pid int
 	_, err := fmt.Sscan(pidLines[0], &pid)
-	must(t, err)
-	must(t, syscall.Kill(pid, syscall.SIGKILL))
+	require.NoError(t, err)
+	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 	<-p.Exited()
-	wantError(t, p.Stop(), "killed")
+	assert.ErrorContains(t, p.Stop(), "killed")
 
 	t.Log("an unrelated process of the same user has its ID")
 	info, err := os.Stat(data)
-	must(t, err)
+	require.NoError(t, err)
 	unrelated := exec.CommandContext(t.Context(), "sleep", "600")
 	if os.Geteuid() == 0 {
 		unrelated.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: info.Sys().(*syscall.Stat_t).Uid}}
 	}
-	must(t, unrelated.Start())
+	require.NoError(t, unrelated.Start())
 	t.Cleanup(func() { _ = unrelated.Wait() })
 	pidLines[0] = fmt.Sprint(unrelated.Process.Pid)
 	write(t, pidFile, strings.Join(pidLines, "\n"))
 	p = start(t, dir)
 	wantAnswer(t, p.SuperuserURL("postgres"), visit, "2")
-	must(t, p.Stop())
+	require.NoError(t, p.Stop())
 
 	t.Log("a predecessor is still shutting down")
 	predecessor, err := os.Open(data)
-	must(t, err)
-	must(t, syscall.Flock(int(predecessor.Fd()), syscall.LOCK_EX))
+	require.NoError(t, err)
+	require.NoError(t, syscall.Flock(int(predecessor.Fd()), syscall.LOCK_EX))
 	brief, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 	defer cancel()
 	_, err = embedded.Start(brief, dir)
-	wantError(t, err, "still runs")
-	must(t, predecessor.Close())
+	assert.ErrorContains(t, err, "still runs")
+	require.NoError(t, predecessor.Close())
 
 	t.Log("the configuration is broken")
 	overrides := filepath.Join(data, "postgresql.auto.conf")
 	write(t, overrides, "no_such_setting = 1\n")
 	_, err = embedded.Start(t.Context(), dir)
-	wantError(t, err, "no_such_setting")
+	assert.ErrorContains(t, err, "no_such_setting")
 	write(t, overrides, "")
 
 	if os.Geteuid() == 0 {
 		t.Log("root has copied the data")
-		must(t, exec.Command("chown", "-R", "0:0", data).Run())
+		require.NoError(t, exec.Command("chown", "-R", "0:0", data).Run())
 	}
 	wantAnswer(t, start(t, dir).SuperuserURL("postgres"), visit, "3")
 }
@@ -121,7 +123,7 @@ func TestDataOfAnotherVersionIsKept(t *testing.T) {
 		name := filepath.Join(dir, "data", "PG_VERSION")
 		write(t, name, version)
 		_, err := embedded.Start(t.Context(), dir)
-		wantError(t, err, want)
+		assert.ErrorContains(t, err, want)
 		if got := read(t, name); got != version {
 			t.Errorf("PG_VERSION became %q", got)
 		}
@@ -148,7 +150,7 @@ func ask(ctx context.Context, url, sql string) (string, error) {
 func start(t *testing.T, dir string) *embedded.Postgres {
 	t.Helper()
 	p, err := embedded.Start(t.Context(), dir)
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = p.Stop() })
 	return p
 }
@@ -156,28 +158,21 @@ func start(t *testing.T, dir string) *embedded.Postgres {
 func socketDir(t *testing.T, databaseURL string) string {
 	t.Helper()
 	parsed, err := url.Parse(databaseURL)
-	must(t, err)
+	require.NoError(t, err)
 	return parsed.Query().Get("host")
 }
 
 func write(t *testing.T, name, content string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(name), 0o700))
-	must(t, os.WriteFile(name, []byte(content), 0o600))
+	require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
+	require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
 }
 
 func read(t *testing.T, name string) string {
 	t.Helper()
 	content, err := os.ReadFile(name)
-	must(t, err)
+	require.NoError(t, err)
 	return string(content)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func wantAnswer(t *testing.T, url, sql, want string) {
@@ -187,17 +182,10 @@ func wantAnswer(t *testing.T, url, sql, want string) {
 	}
 }
 
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Errorf("error = %v, want one with %q", err, text)
-	}
-}
-
 func wantPrivate(t *testing.T, dir string) {
 	t.Helper()
 	info, err := os.Stat(dir)
-	must(t, err)
+	require.NoError(t, err)
 	if info.Mode().Perm() != 0o700 {
 		t.Errorf("%s has mode %v", dir, info.Mode())
 	}

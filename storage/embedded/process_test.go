@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
 
 	"github.com/ice-develop/ice/storage/embedded"
 )
@@ -85,8 +86,8 @@ func TestLifeOfAHost(t *testing.T) {
 			h.signal(syscall.SIGINT)
 			h.line()
 			wantAnswer(t, url, visit, "4")
-			must(t, h.input.Close())
-			must(t, h.cmd.Wait())
+			require.NoError(t, h.input.Close())
+			require.NoError(t, h.cmd.Wait())
 			if !gone(t, dir, url) {
 				t.Error("Stop left something behind")
 			}
@@ -95,7 +96,7 @@ func TestLifeOfAHost(t *testing.T) {
 			h = launch()
 			url = h.line()
 			client, err := pgx.Connect(t.Context(), url)
-			must(t, err)
+			require.NoError(t, err)
 			defer client.Close(t.Context())
 			h.signal(syscall.SIGKILL)
 			await(t, "PostgreSQL to end", func() bool { return gone(t, dir, url) })
@@ -108,15 +109,15 @@ func TestLifeOfAHost(t *testing.T) {
 // newHome returns a directory that only user can enter, and a copy of the test binary that user can run.
 func newHome(t *testing.T, user *syscall.Credential) (home, binary string) {
 	binary, err := os.Executable()
-	must(t, err)
+	require.NoError(t, err)
 	home, err = os.MkdirTemp("/tmp", "ice-home-") //nolint:usetesting // Another user cannot reach t.TempDir.
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(home)) })
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(home)) })
 	if user == nil {
 		return home, binary
 	}
-	must(t, exec.Command("install", "-m", "755", binary, filepath.Join(home, "host")).Run())
-	must(t, os.Chown(home, int(user.Uid), int(user.Gid)))
+	require.NoError(t, exec.Command("install", "-m", "755", binary, filepath.Join(home, "host")).Run())
+	require.NoError(t, os.Chown(home, int(user.Uid), int(user.Gid)))
 	return home, filepath.Join(home, "host")
 }
 
@@ -133,10 +134,10 @@ func launchHost(t *testing.T, binary, dir string, user *syscall.Credential) *hos
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: user}
 	cmd.Stderr = os.Stderr
 	input, err := cmd.StdinPipe()
-	must(t, err)
+	require.NoError(t, err)
 	output, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() })
 	return &host{t, cmd, input, bufio.NewScanner(output)}
 }
@@ -150,12 +151,14 @@ func (h *host) line() string {
 }
 
 // signal reaches the host's whole process group, as a terminal's signals do.
-func (h *host) signal(sig syscall.Signal) { must(h.t, syscall.Kill(-h.cmd.Process.Pid, sig)) }
+func (h *host) signal(sig syscall.Signal) {
+	require.NoError(h.t, syscall.Kill(-h.cmd.Process.Pid, sig))
+}
 
 // gone reports whether PostgreSQL shut down cleanly, and none of its processes or sockets is left.
 func gone(t *testing.T, dir, url string) bool {
 	data, err := os.Open(filepath.Join(dir, "data"))
-	must(t, err)
+	require.NoError(t, err)
 	defer data.Close()
 	return !exists(dir, "data", "postmaster.pid") && !exists(socketDir(t, url)) &&
 		syscall.Flock(int(data.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ice-develop/ice/cmd/waid/internal/project"
 	"github.com/ice-develop/ice/cmd/waid/internal/scan"
 )
@@ -18,7 +20,7 @@ const afterSuccess = "read:exposed wipe:denied add:denied"
 func TestNewToolsAreDenied(t *testing.T) {
 	r := newRig(t, writeValid+`echo 'fetch("/api/added")' > added.ts`)
 	r.write("page.ts", `fetch("/api/orders", {method: "POST"})`)
-	check(t, r.run(t.Context()))
+	require.NoError(t, r.run(t.Context()))
 	r.wantStates(afterSuccess)
 	r.wantTurns(1)
 	wantText(t, r.said.String(), "[1/5]", "[2/5]", "[3/5]", "[4/5]", "[5/5]")
@@ -75,17 +77,17 @@ func TestTamperingIsUndone(t *testing.T) {
 
 func TestAFirstLedgerIsNotTheAgents(t *testing.T) {
 	r := newRig(t, writeValid+exposeAll)
-	check(t, os.RemoveAll(r.path("waid")))
-	check(t, r.run(t.Context()))
+	require.NoError(t, os.RemoveAll(r.path("waid")))
+	require.NoError(t, r.run(t.Context()))
 	r.wantStates("read:denied wipe:denied add:denied")
 }
 
 func TestTheUsersOwnLinkIsKept(t *testing.T) {
 	r := newRig(t, writeValid+exposeAll)
 	shared := filepath.Join(t.TempDir(), "shared.json")
-	check(t, os.Rename(r.path(project.LedgerFile), shared))
-	check(t, os.Symlink(shared, r.path(project.LedgerFile)))
-	check(t, r.run(t.Context()))
+	require.NoError(t, os.Rename(r.path(project.LedgerFile), shared))
+	require.NoError(t, os.Symlink(shared, r.path(project.LedgerFile)))
+	require.NoError(t, r.run(t.Context()))
 	r.wantStates(afterSuccess)
 	target, _ := os.Readlink(r.path(project.LedgerFile))
 	wantText(t, target, shared)
@@ -106,7 +108,7 @@ func TestFailuresGoBackToTheAgent(t *testing.T) {
 		})
 		t.Run(name+" that is mended", func(t *testing.T) {
 			r := newRig(t, "if [ $turn = 1 ]; then "+c.script+" else "+writeValid+" : > build.sh; fi")
-			check(t, r.run(t.Context()))
+			require.NoError(t, r.run(t.Context()))
 			r.wantTurns(2)
 			r.wantStates(afterSuccess)
 			wantText(t, r.read("brief.2"), "last attempt failed", c.want)
@@ -161,7 +163,7 @@ func TestCheck(t *testing.T) {
 	r := newRig(t, "exit 1")
 	r.write("list.json", `{"tools": [`+wipe+`, `+read+`]}`)
 	_, err := r.Check(t.Context())
-	check(t, err)
+	require.NoError(t, err)
 
 	r.write("list.json", `{"tools":[`+strings.Replace(read, "Reads", "Writes", 1)+`,`+added+`]}`)
 	_, err = r.Check(t.Context())
@@ -177,9 +179,9 @@ func TestFindAgent(t *testing.T) {
 	for _, name := range []string{"claude", "codex"} {
 		_, err := FindAgent(name)
 		wantText(t, err, name+" was not found")
-		check(t, os.WriteFile(filepath.Join(bin, name), nil, 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(bin, name), nil, 0o700))
 		agent, err := FindAgent("")
-		check(t, err)
+		require.NoError(t, err)
 		wantText(t, agent.Name, name)
 	}
 }
@@ -193,6 +195,6 @@ func TestSummaryShowsOnlyThisRun(t *testing.T) {
 		r.write(file, "after\n")
 	}
 	summary, err := baseline.Summary(t.Context())
-	check(t, err)
+	require.NoError(t, err)
 	wantText(t, summary, "edited", "src/created", "2 files changed")
 }

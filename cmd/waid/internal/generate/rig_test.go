@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ice-develop/ice/cmd/waid/internal/project"
 	"github.com/ice-develop/ice/cmd/waid/internal/stack"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -68,24 +70,17 @@ func newRig(t *testing.T, script string) *rig {
 	return r
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (r *rig) path(file string) string { return filepath.Join(r.Dir, file) }
 
 func (r *rig) write(file, text string) {
-	check(r.t, os.MkdirAll(filepath.Dir(r.path(file)), 0o755))
-	check(r.t, os.WriteFile(r.path(file), []byte(text), 0o644))
+	require.NoError(r.t, os.MkdirAll(filepath.Dir(r.path(file)), 0o755))
+	require.NoError(r.t, os.WriteFile(r.path(file), []byte(text), 0o644))
 }
 
 func (r *rig) read(file string) string {
 	r.t.Helper()
 	text, err := os.ReadFile(r.path(file))
-	check(r.t, err)
+	require.NoError(r.t, err)
 	return string(text)
 }
 
@@ -113,7 +108,7 @@ func (r *rig) wantUntouched() {
 func (r *rig) wantStates(want string) {
 	r.t.Helper()
 	ledger, err := project.ReadLedger(r.Dir)
-	check(r.t, err)
+	require.NoError(r.t, err)
 	var got []string
 	for _, entry := range ledger.Entries {
 		got = append(got, entry.Name+":"+icev1.Word(entry.State))

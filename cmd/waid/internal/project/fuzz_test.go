@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -24,18 +26,18 @@ func FuzzLedger(f *testing.F) {
 		inventory.Tools = append(inventory.Tools, Tool{Name: name, Definition: []byte(`{"name":"` + name + `"}`)})
 	}
 	f.Fuzz(func(t *testing.T, ledger string) {
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(ledger), 0o644))
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(t, os.WriteFile(path, []byte(ledger), 0o644))
 		sent, _, err := curate(dir, inventory)
 		if err != nil {
 			return
 		}
 		text, err := readText(path, maxListFile)
-		must(t, err)
+		require.NoError(t, err)
 		var got []string
 		for _, tool := range sent {
 			var definition struct{ Name string }
-			must(t, json.Unmarshal([]byte(tool.Definition), &definition))
+			require.NoError(t, json.Unmarshal([]byte(tool.Definition), &definition))
 			got = append(got, definition.Name+" "+icev1.Word(tool.Role))
 		}
 		same(t, got, exposedBy(t, text))
@@ -46,12 +48,12 @@ func FuzzLedger(f *testing.F) {
 func exposedBy(t *testing.T, ledger []byte) (tools []string) {
 	var file map[string]json.RawMessage
 	var entries []map[string]json.RawMessage
-	must(t, json.Unmarshal(ledger, &file))
-	must(t, json.Unmarshal(file["tools"], &entries))
+	require.NoError(t, json.Unmarshal(ledger, &file))
+	require.NoError(t, json.Unmarshal(file["tools"], &entries))
 	for _, entry := range entries {
 		field := func(key string) (text string) {
 			if entry[key] != nil {
-				must(t, json.Unmarshal(entry[key], &text))
+				require.NoError(t, json.Unmarshal(entry[key], &text))
 			}
 			return strings.TrimSpace(text)
 		}

@@ -3,40 +3,34 @@ package project
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
-)
 
-func wantRefusal(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Fatalf("got %v, want %q", err, want)
-	}
-}
+	"github.com/stretchr/testify/require"
+)
 
 func TestAGenerationRunsAlone(t *testing.T) {
 	home, dir := t.TempDir(), write(t, app, nil).Dir
 	first, err := HoldShared(home, dir)
-	must(t, err)
+	require.NoError(t, err)
 	second, err := HoldShared("", dir)
-	must(t, err)
+	require.NoError(t, err)
 	first.Release()
 	_, err = HoldAlone(home, dir)
-	wantRefusal(t, err, "another waid command")
+	require.ErrorContains(t, err, "another waid command")
 	second.Release()
 
 	generation, err := HoldAlone(home, dir)
-	must(t, err)
+	require.NoError(t, err)
 	defer generation.Release()
 	_, err = HoldShared(t.TempDir(), dir)
-	wantRefusal(t, err, "generate-mcp is running")
+	require.ErrorContains(t, err, "generate-mcp is running")
 }
 
 // abandon leaves what a killed generation does.
 func abandon(t *testing.T, home, dir string) {
 	hold, err := HoldAlone(home, dir)
-	must(t, err)
-	must(t, hold.Take())
+	require.NoError(t, err)
+	require.NoError(t, hold.Take())
 	hold.Release()
 }
 
@@ -44,7 +38,7 @@ func TestACheckpointThatMatchesIsDropped(t *testing.T) {
 	home, dir := t.TempDir(), write(t, app, nil).Dir
 	abandon(t, home, dir)
 	hold, err := HoldShared(home, dir)
-	must(t, err)
+	require.NoError(t, err)
 	hold.Release()
 	if left, err := os.ReadDir(filepath.Join(home, "generating")); err != nil || len(left) > 0 {
 		t.Errorf("it left %v, %v", left, err)
@@ -54,11 +48,11 @@ func TestACheckpointThatMatchesIsDropped(t *testing.T) {
 func TestAFirstLedgerIsRefusedByAnyPath(t *testing.T) {
 	home, dir := t.TempDir(), write(t, app, files{LedgerFile: absent}).Dir
 	abandon(t, home, dir)
-	must(t, os.WriteFile(filepath.Join(dir, LedgerFile), []byte(shop[LedgerFile]), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, LedgerFile), []byte(shop[LedgerFile]), 0o600))
 	link := filepath.Join(t.TempDir(), "link")
-	must(t, os.Symlink(dir, link))
+	require.NoError(t, os.Symlink(dir, link))
 	for _, path := range []string{dir, link} {
 		_, err := HoldShared(home, path)
-		wantRefusal(t, err, "rm "+filepath.Join(path, LedgerFile))
+		require.ErrorContains(t, err, "rm "+filepath.Join(path, LedgerFile))
 	}
 }

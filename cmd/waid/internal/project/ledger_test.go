@@ -3,6 +3,8 @@ package project
 import (
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -52,7 +54,7 @@ func TestLedgerKeepsOrderAndUnknownFields(t *testing.T) {
 	put := `{"name": "put", "state": "exposed", "note": "admin asked for it"}`
 	get := `{"owner": "admin", "name": "get", "state": "denied", "role": "viewer"}`
 	ledger, err := ReadLedger(write(t, app, files{LedgerFile: list(put, get)}).Dir)
-	must(t, err)
+	require.NoError(t, err)
 	same(t, ledger.Entries, []Entry{
 		{"put", icev1.ToolState_TOOL_STATE_EXPOSED, icev1.Role_ROLE_EDITOR, "", []byte(put)},
 		{"get", icev1.ToolState_TOOL_STATE_DENIED, icev1.Role_ROLE_VIEWER, "", []byte(get)},

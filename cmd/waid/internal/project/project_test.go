@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 	"google.golang.org/protobuf/testing/protocmp"
 
@@ -45,24 +46,17 @@ func write(t *testing.T, kind icev1.AppKind, changes files) Options {
 	maps.Copy(all, changes)
 	for name, text := range all {
 		if text != absent && name[0] != '$' {
-			must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-			must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+			require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 		}
 	}
 	return Options{Dir: dir, Kind: kind, Env: icev1.Env_ENV_PROD, Getenv: func(name string) string { return all["$"+name] }}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func load(t *testing.T, o Options) *Submission {
 	t.Helper()
 	submission, err := Load(o)
-	must(t, err)
+	require.NoError(t, err)
 	return submission
 }
 
@@ -107,7 +101,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(s string) string {
 			encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(s)
-			must(t, err)
+			require.NoError(t, err)
 			return encoded
 		}
 	}
@@ -163,7 +157,7 @@ func TestUnreadableProject(t *testing.T) {
 	}
 	for file, limit := range map[string]int64{InventoryFile: maxListFile, LedgerFile: maxListFile, ".env": maxSettingsFile} {
 		o := write(t, app, nil)
-		must(t, os.Truncate(filepath.Join(o.Dir, file), limit+1))
+		require.NoError(t, os.Truncate(filepath.Join(o.Dir, file), limit+1))
 		refused(t, o, filepath.Base(file), "past the limit")
 	}
 }
@@ -177,7 +171,7 @@ func TestGitCommit(t *testing.T) {
 	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(o.Dir))
 	git := func(args ...string) string {
 		out, err := exec.Command("git", append([]string{"-C", o.Dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).Output()
-		must(t, err)
+		require.NoError(t, err)
 		return strings.TrimSpace(string(out))
 	}
 	same(t, load(t, o).Request.GetGitCommit(), "")
@@ -187,7 +181,7 @@ func TestGitCommit(t *testing.T) {
 	git("commit", "-m", "first")
 	head := git("rev-parse", "HEAD")
 	same(t, load(t, o).Request.GetGitCommit(), head)
-	must(t, os.WriteFile(filepath.Join(o.Dir, "new.txt"), nil, 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(o.Dir, "new.txt"), nil, 0o644))
 	same(t, load(t, o).Request.GetGitCommit(), head+"-dirty")
 	t.Setenv("PATH", "")
 	same(t, load(t, o).Request.GetGitCommit(), "")

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ice-develop/ice/internal/catalog"
@@ -71,12 +72,12 @@ func TestIndentationCountsAgainstNoLimit(t *testing.T) {
 	}
 	o := write(t, app, files{LedgerFile: list(entries...)})
 	_, err := Restock(o.Dir, tools, "")
-	must(t, err)
+	require.NoError(t, err)
 	if info, err := os.Stat(filepath.Join(o.Dir, InventoryFile)); err != nil || info.Size() <= catalog.MaxCatalogSize {
 		t.Fatalf("the inventory is too small to test the limit: %v", err)
 	}
 	_, err = catalog.Assemble(load(t, o).Request.GetTools())
-	must(t, err)
+	require.NoError(t, err)
 }
 
 func TestRestockWritesNeitherFileIfOneFails(t *testing.T) {

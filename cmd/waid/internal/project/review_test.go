@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -16,14 +18,14 @@ const digestOfA = "sha256:d9d719b27480b55cd4918020e7473e716ed3569c8adafe926cf9b1
 func review(t *testing.T, dir string) *Review {
 	t.Helper()
 	opened, err := OpenReview(dir)
-	must(t, err)
+	require.NoError(t, err)
 	return opened
 }
 
 func ledgerText(t *testing.T, dir string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(dir, LedgerFile))
-	must(t, err)
+	require.NoError(t, err)
 	return string(text)
 }
 
@@ -44,9 +46,9 @@ func TestReviewChangesOnlyItsValues(t *testing.T) {
 		dir := write(t, app, files{InventoryFile: list(`{"name": "b"}`, `{"name": "a"}`, `7`), LedgerFile: before}).Dir
 		opened := review(t, dir)
 		a := opened.Where(func(item *Item) bool { return item.Name == "a" })[0]
-		must(t, a.Expose())
+		require.NoError(t, a.Expose())
 		a.Role = icev1.Role_ROLE_ADMIN
-		must(t, opened.Save())
+		require.NoError(t, opened.Save())
 		same(t, ledgerText(t, dir), strings.ReplaceAll(after, "SUM", digestOfA))
 	}
 }
@@ -82,8 +84,8 @@ func TestReviewRefusesFilesThatChanged(t *testing.T) {
 	for _, file := range []string{LedgerFile, InventoryFile} {
 		dir := write(t, app, nil).Dir
 		opened := review(t, dir)
-		must(t, opened.Items[2].Expose())
-		must(t, os.WriteFile(filepath.Join(dir, file), []byte(strings.Replace(shop[file], "reset", "RESET", 1)), 0o644))
+		require.NoError(t, opened.Items[2].Expose())
+		require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(strings.Replace(shop[file], "reset", "RESET", 1)), 0o644))
 		before := ledgerText(t, dir)
 		if err := opened.Save(); err == nil || !strings.Contains(err.Error(), file+" changed") {
 			t.Errorf("%s: got %v", file, err)
@@ -98,7 +100,7 @@ func TestOneOfRacingReviewsSaves(t *testing.T) {
 	saved := make(chan string, len(reviews))
 	var group sync.WaitGroup
 	for i, opened := range reviews {
-		must(t, opened.Items[i].Expose())
+		require.NoError(t, opened.Items[i].Expose())
 		group.Go(func() {
 			if opened.Save() == nil {
 				saved <- string(opened.text())

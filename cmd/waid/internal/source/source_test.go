@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/ice-develop/ice/cmd/waid/internal/project"
 )
@@ -95,13 +96,6 @@ func wantAllPages(t *testing.T, tools []project.Tool, err error) {
 	}
 }
 
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Errorf("got %v, want an error with %q", err, text)
-	}
-}
-
 func TestHTTPOnBothRevisions(t *testing.T) {
 	for revision, options := range map[string]mcp.StreamableHTTPOptions{"2025-11-25": {}, "2026-07-28": {Stateless: true}} {
 		var spoken atomic.Value
@@ -141,7 +135,7 @@ func TestBadListsAreRefused(t *testing.T) {
 		`has no "tools"`: func() string { return `{}` },
 	} {
 		_, err := HTTP(t.Context(), servePages(t, page), nil)
-		wantError(t, err, want)
+		assert.ErrorContains(t, err, want)
 	}
 }
 
@@ -156,7 +150,7 @@ func TestCredentialReachesOnlyItsServer(t *testing.T) {
 		handler.ServeHTTP(w, r)
 	}))
 	_, err := HTTP(t.Context(), guarded, nil)
-	wantError(t, err, "--header")
+	assert.ErrorContains(t, err, "--header")
 	tools, err := HTTP(t.Context(), guarded, credential)
 	wantAllPages(t, tools, err)
 	if _, err := HTTP(t.Context(), serve(t, http.RedirectHandler(guarded, http.StatusTemporaryRedirect)), credential); err == nil {
@@ -167,10 +161,10 @@ func TestCredentialReachesOnlyItsServer(t *testing.T) {
 func TestFailingCommands(t *testing.T) {
 	t.Setenv("ICE_API_KEY", "secret")
 	_, err := Stdio(t.Context(), []string{os.Args[0], "serve", "dying"})
-	wantError(t, err, `SHOP_TOKEN is not set, and ICE_API_KEY is ""`)
+	assert.ErrorContains(t, err, `SHOP_TOKEN is not set, and ICE_API_KEY is ""`)
 
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
 	_, err = Stdio(ctx, []string{os.Args[0], "serve", "silent"})
-	wantError(t, err, "deadline exceeded")
+	assert.ErrorContains(t, err, "deadline exceeded")
 }

@@ -12,25 +12,20 @@ import (
 	"testing"
 	"testing/fstest"
 	"time"
-)
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/stretchr/testify/require"
+)
 
 func TestCopyOverwritesNothingAndStaysInside(t *testing.T) {
 	dir, outside := t.TempDir(), t.TempDir()
 	templates := fstest.MapFS{"t/kept": {Data: []byte("theirs")}, "t/below/new.tmpl": {}, "escape/link/file": {}}
-	check(t, os.WriteFile(filepath.Join(dir, "kept"), []byte("mine"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "kept"), []byte("mine"), 0o600))
 	created, err := Copy(dir, templates, "t")
-	check(t, err)
+	require.NoError(t, err)
 	if kept, _ := os.ReadFile(filepath.Join(dir, "kept")); string(kept) != "mine" || !slices.Equal(created, []string{"below/new"}) {
 		t.Errorf("it created %v, and left %q", created, kept)
 	}
-	check(t, os.Symlink(outside, filepath.Join(dir, "link")))
+	require.NoError(t, os.Symlink(outside, filepath.Join(dir, "link")))
 	if created, err := Copy(dir, templates, "escape"); err == nil {
 		t.Errorf("it created %v through a link", created)
 	}
@@ -48,7 +43,7 @@ func TestNoChildOutlivesTheCommand(t *testing.T) {
 	for name, ending := range map[string]string{"exit": "", "cancel": "wait"} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			check(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
+			require.NoError(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			result := make(chan error, 1)
@@ -56,16 +51,16 @@ func TestNoChildOutlivesTheCommand(t *testing.T) {
 				result <- Command{Dir: dir, Args: []string{"sh", "-c", "exec > pipe; sleep 300 & echo started; " + ending}}.Run(ctx)
 			}()
 			pipe, err := os.Open(filepath.Join(dir, "pipe"))
-			check(t, err)
+			require.NoError(t, err)
 			defer pipe.Close()
 			_ = pipe.SetDeadline(time.Now().Add(time.Minute))
 			_, err = bufio.NewReader(pipe).ReadString('\n')
-			check(t, err)
+			require.NoError(t, err)
 			if name == "cancel" {
 				cancel()
 			}
 			_, err = io.ReadAll(pipe)
-			check(t, err)
+			require.NoError(t, err)
 			if err := <-result; (err != nil) != (name == "cancel") {
 				t.Errorf("it ended with %v", err)
 			}

@@ -1,13 +1,14 @@
 package node
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 )
 
 func appWith(t *testing.T, files map[string]string) string {
@@ -18,13 +19,6 @@ func appWith(t *testing.T, files map[string]string) string {
 		}
 	}
 	return dir
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if !strings.Contains(fmt.Sprint(err), want) {
-		t.Errorf("got %v, want %q", err, want)
-	}
 }
 
 func TestNewIsComplete(t *testing.T) {
@@ -42,9 +36,9 @@ func TestNewIsComplete(t *testing.T) {
 		t.Errorf("a second scaffold added %v, %v", again, err)
 	}
 	_, err = New(dir, "shop")
-	wantError(t, err, "is not empty")
+	assert.ErrorContains(t, err, "is not empty")
 	_, err = New(t.TempDir(), `Sh"op`)
-	wantError(t, err, "--app")
+	assert.ErrorContains(t, err, "--app")
 }
 
 func TestAnAppWithoutViteGetsNoPlugin(t *testing.T) {
@@ -61,7 +55,7 @@ func TestInstallRefuses(t *testing.T) {
 		"needs zod 4":              {"package.json": `{"dependencies": {"zod": "^3.23.0"}}`},
 		"your own package manager": {"package.json": "{}", "pnpm-lock.yaml": ""},
 	} {
-		wantError(t, Stack{}.Prepare(t.Context(), appWith(t, files), io.Discard), want)
+		assert.ErrorContains(t, Stack{}.Prepare(t.Context(), appWith(t, files), io.Discard), want)
 	}
 }
 
