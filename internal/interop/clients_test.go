@@ -15,14 +15,18 @@ import (
 
 const deniedTool = "get-env"
 
-func TestTypeScriptClients(t *testing.T) {
-	rig := startRig(t)
-	address := startApp(t, func(address string) *exec.Cmd {
+func startEverything(t *testing.T) string {
+	return startApp(t, func(address string) *exec.Cmd {
 		_, port, _ := net.SplitHostPort(address)
 		app := node(t, "--require", "./testdata/loopback.cjs", installed(".bin/mcp-server-everything"), "streamableHttp")
 		app.Env = append(app.Env, "PORT="+port)
 		return app
 	})
+}
+
+func TestTypeScriptClients(t *testing.T) {
+	rig := startRig(t)
+	address := startEverything(t)
 	url := rig.makeLive(t, "everything", address, deniedTool)
 
 	t.Run("the SDK sees what it sees without ICE, less the denied tool", func(t *testing.T) {

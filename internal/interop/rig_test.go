@@ -24,6 +24,9 @@ func TestMain(m *testing.M) {
 		m.Run()
 		return
 	}
+	if err := trustTestServers(); err != nil {
+		panic(err)
+	}
 	devtest.Main(m, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server")
 }
 

@@ -79,7 +79,8 @@ func setting(provider *issuer.Issuer) *icev1.SetSsoRequest {
 func (s *scene) register(name string, redirects ...string) (string, error) {
 	metadata := &oauthex.ClientRegistrationMetadata{ClientName: name, RedirectURIs: redirects}
 	body := strings.NewReader(string(Must(json.Marshal(metadata))(s.t)))
-	response := Must(http.Post(s.URL+"/oauth/register", "application/json", body))(s.t)
+	response, err := http.Post(s.URL+"/oauth/register", "application/json", body)
+	Must(0, err)(s.t)
 	defer response.Body.Close()
 	var answer struct {
 		ID    string `json:"client_id"`

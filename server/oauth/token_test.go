@@ -126,9 +126,10 @@ func TestACodeIsBoundToItsRequest(t *testing.T) {
 		token := Must(c.redeem(code))(t)
 		expect(t, "a refresh token as a code", verdict(c.redeem(token.RefreshToken)), badGrant)
 		expect(t, "another client's refresh token", verdict(s.client("acme/local/shop").refresh(token)), badGrant)
-		wider := Must(http.PostForm(c.Endpoint.TokenURL, url.Values{
+		wider, err := http.PostForm(c.Endpoint.TokenURL, url.Values{
 			"grant_type": {"refresh_token"}, "client_id": {c.ClientID}, "refresh_token": {token.RefreshToken}, "resource": {s.URL + "/mcp/acme/prod"},
-		}))(t)
+		})
+		Must(0, err)(t)
 		defer wider.Body.Close()
 		expect(t, "refreshing for another resource", wider.StatusCode, http.StatusBadRequest)
 		expect(t, "refreshing", verdict(c.refresh(token)), "granted")

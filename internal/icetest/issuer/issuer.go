@@ -20,7 +20,10 @@ import (
 )
 
 // The one client that every issuer knows.
-const ClientID, ClientSecret = "ice-at-the-provider", "a~secret+of/the=provider"
+const (
+	ClientID     = "ice-at-the-provider"
+	ClientSecret = "a~secret+of/the=provider"
+)
 
 // An Account is a person at the provider.
 type Account struct {

@@ -51,7 +51,7 @@ func (v *Visitor) page(response *http.Response, err error) Page {
 // Open loads a page.
 func (v *Visitor) Open(address string) Page {
 	v.t.Helper()
-	return v.page(v.Get(address)) //nolint:bodyclose,noctx // page closes it
+	return v.page(v.Get(address)) //nolint:noctx // a test ends its servers
 }
 
 // SignIn opens an address and, if it leads to a provider, signs in there.
@@ -88,5 +88,5 @@ func (v *Visitor) Allow(address string) Page {
 func (v *Visitor) submit(from Page, action string, form url.Values) Page {
 	v.t.Helper()
 	to, _ := from.URL.Parse(action)
-	return v.page(v.PostForm(to.String(), form)) //nolint:bodyclose,noctx // page closes it
+	return v.page(v.PostForm(to.String(), form)) //nolint:noctx // a test ends its servers
 }

@@ -1,0 +1,47 @@
+// Takes the TypeScript SDK's client from a bare URL to a call. It prints the page to open, and then the result.
+const http = require("node:http");
+const { once } = require("node:events");
+const { UnauthorizedError, auth } = require("@modelcontextprotocol/sdk/client/auth.js");
+const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
+const { StreamableHTTPClientTransport } = require("@modelcontextprotocol/sdk/client/streamableHttp.js");
+
+async function main(url, clientMetadataUrl) {
+  const home = http.createServer((_, response) => response.end("Connected.")).listen(0, "127.0.0.1");
+  await once(home, "listening");
+  const redirectUrl = `http://127.0.0.1:${home.address().port}/callback`;
+  const kept = {};
+  const authProvider = {
+    redirectUrl,
+    clientMetadataUrl,
+    clientMetadata: { client_name: "Registered notebook", redirect_uris: [redirectUrl], scope: "mcp:tools" },
+    clientInformation: () => kept.client,
+    saveClientInformation: (client) => (kept.client = client),
+    tokens: () => kept.tokens,
+    saveTokens: (tokens) => (kept.tokens = tokens),
+    codeVerifier: () => kept.verifier,
+    saveCodeVerifier: (verifier) => (kept.verifier = verifier),
+    redirectToAuthorization: (page) => console.log(page.href),
+  };
+  const transport = () => new StreamableHTTPClientTransport(new URL(url), { authProvider });
+  const client = new Client({ name: "interop", version: "1" });
+
+  const first = transport();
+  const arrival = once(home, "request");
+  await client.connect(first).catch((error) => {
+    if (!(error instanceof UnauthorizedError)) throw error;
+  });
+  const [request] = await arrival;
+  await first.finishAuth(new URL(request.url, redirectUrl).searchParams.get("code"));
+
+  await client.connect(transport());
+  const sum = async (a) => (await client.callTool({ name: "get-sum", arguments: { a, b: 40 } })).content[0].text;
+  const before = await sum(2);
+  const token = kept.tokens.access_token;
+  await auth(authProvider, { serverUrl: url });
+  console.log(before, kept.tokens.access_token === token ? "Not refreshed." : "Refreshed.", await sum(3));
+  await client.close();
+  home.close();
+  home.closeAllConnections();
+}
+
+main(...process.argv.slice(2));
