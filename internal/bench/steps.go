@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 )
@@ -28,6 +31,11 @@ func (s step) name() string {
 	}
 	return strings.TrimSpace(name + " " + variant.FindString(s.command))
 }
+
+// provider serves the discovery document that SetSso reads.
+var provider = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	_, _ = fmt.Fprintf(w, `{"issuer":%q}`, "http://"+r.Host)
+}))
 
 // steps upgrade the seeded app twice, with every tool changed: first through RPCs, and then through commands.
 var steps = []step{
@@ -76,6 +84,10 @@ var steps = []step{
 	{`ListCalls`, `"calls"`, ""},
 	{`CountCalls`, `"total"`, ""},
 	{`RotateSigningKey`, `"keyId"`, "publisher"},
+	{`SetSso {"sso":{"issuer":"` + provider.URL + `","client_id":"bench"},"client_secret":"measuring"}`, `/sso/callback/$tenant`, ""},
+	{`GetSso`, `"clientId":"bench"`, ""},
+	{`GetSignIn {"tenant":"$tenant"}`, `"publicUrl"`, ""},
+	{`RemoveSso`, `{}`, ""},
 
 	{`ice login --env local --tenant ice --server $server --with-key`, `ice`, "platformKey"},
 	{`waid login --env local --tenant $tenant --server $server --with-key`, `$tenant`, "key"},
