@@ -52,7 +52,7 @@ func TestEachChangeHasOneEvent(t *testing.T) {
 
 	expect(t, "acme", actions(t, s.acme),
 		"tenant.create session.login member.add key.create group.add candidate.sync app.install tools.grant tools.revoke app.uninstall")
-	expect(t, "ice", actions(t, s.root), "tenant.bootstrap session.login tenant.create session.login version.publish version.withdraw")
+	expect(t, "ice", actions(t, s.root), "tenant.bootstrap signing_key.create session.login tenant.create session.login version.publish version.withdraw")
 	for _, event := range events(t, s.acme) {
 		if event.Member == "" || event.MemberId == "" || event.KeyId == "" || event.Env != Prod {
 			t.Errorf("event %v does not say who acted", event)

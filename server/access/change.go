@@ -23,7 +23,7 @@ func (v *View) Change(ctx context.Context, edit Edit) (*View, error) {
 	defer change.Close(ctx)
 
 	base := r.cached(v.Tenant.Key)
-	if base.readAt < v.Tenant.readAt {
+	if base.readAt < v.Tenant.readAt || base.revision.Number < v.Tenant.revision.Number {
 		base = v.Tenant
 	}
 	change.Assume(base.revision)
@@ -34,7 +34,7 @@ func (v *View) Change(ctx context.Context, edit Edit) (*View, error) {
 	if err := change.Lock(ctx); err != nil {
 		return nil, err
 	}
-	if base, err = r.catchUp(ctx, change.Scope, base); err != nil {
+	if base, err = r.catchUp(ctx, change, base); err != nil {
 		return nil, err
 	}
 	return v.commit(ctx, change, base, edit)

@@ -19,7 +19,6 @@ const (
 	maxCachedTools  = 500_000
 	// Reading a tenant anew now and then sheds its expired sessions.
 	snapshotLifetime = 12 * time.Hour
-	loadTimeout      = 30 * time.Second
 )
 
 // A Replica is one server's memory of the registry.
@@ -74,8 +73,8 @@ func (r *Replica) Ping(ctx context.Context) error {
 	return err
 }
 
-// View returns the tenant with every change that was committed before the call, on any replica.
-// It fails with postgres.ErrNoTenant, or if the database does not answer.
+// View returns the tenant and ice as they both were at one instant during the call, so with every change that was
+// committed before it, on any replica. It fails with postgres.ErrNoTenant, or if the database does not answer.
 func (r *Replica) View(ctx context.Context, tenant string) (*View, error) {
 	started := r.ticks.Load()
 	current, err := r.barrier.read(ctx, tenant)
@@ -85,59 +84,32 @@ func (r *Replica) View(ctx context.Context, tenant string) (*View, error) {
 	if _, exists := current[tenant]; !exists {
 		return nil, postgres.ErrNoTenant
 	}
-	view := &View{replica: r, DB: r.db.As(tenant), Now: r.instant()}
-	if view.Tenant, err = r.snapshot(ctx, tenant, current[tenant], started); err != nil {
-		return nil, err
+	view := &View{replica: r, DB: r.db.As(tenant), Now: r.instant(), Tenant: r.cached(tenant), platform: r.cached(icev1.PlatformTenant)}
+	// Ice catches up by itself first, so that all tenants share its load. A higher number alone
+	// would prove nothing: the database may have been restored.
+	if view.platform.revision != current[icev1.PlatformTenant] && view.platform.readAt <= started {
+		if _, view.platform, err = r.loadAfter(ctx, icev1.PlatformTenant, started); err != nil {
+			return nil, err
+		}
 	}
-	view.platform, err = r.snapshot(ctx, icev1.PlatformTenant, current[icev1.PlatformTenant], started)
+	switch {
+	case tenant == icev1.PlatformTenant:
+		view.Tenant = view.platform
+	case view.Tenant.revision != current[tenant] || view.platform.revision != current[icev1.PlatformTenant]:
+		// Snapshots of two instants could show a grant, and not the suspension that came before it.
+		view.Tenant, view.platform, err = r.loadAfter(ctx, tenant, started)
+	}
 	return view, err
 }
 
 // instant is the time at the database's precision, so that it is stored and hashed alike.
 func (r *Replica) instant() time.Time { return r.now().Truncate(time.Microsecond) }
 
-// snapshot returns one that is at the revision, or else was read after the request started.
-// A higher number alone would prove nothing: the database may have been restored.
-func (r *Replica) snapshot(ctx context.Context, tenant string, revision postgres.Revision, started uint64) (*Snapshot, error) {
-	s := r.cached(tenant)
-	for s.revision != revision && s.readAt <= started {
-		loaded := r.loads.DoChan(tenant, func() (any, error) {
-			// Others may wait for this load, so it outlives the request that began it.
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
-			defer cancel()
-			return r.catchUp(ctx, r.db.As(tenant), r.cached(tenant))
-		})
-		select {
-		case result := <-loaded:
-			if result.Err != nil {
-				return nil, result.Err
-			}
-			s = result.Val.(*Snapshot)
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-	return s, nil
-}
-
 func (r *Replica) cached(tenant string) *Snapshot {
 	if s, ok := r.snapshots.GetIfPresent(tenant); ok {
 		return s
 	}
 	return &Snapshot{Key: tenant}
-}
-
-func (r *Replica) catchUp(ctx context.Context, scope *postgres.Scope, base *Snapshot) (*Snapshot, error) {
-	readAt := r.ticks.Add(1)
-	delta, err := scope.Delta(ctx, base.revision)
-	if err != nil {
-		return nil, err
-	}
-	if !delta.Continues {
-		r.candidates.InvalidateAll()
-		return r.catchUp(ctx, scope, &Snapshot{Key: base.Key})
-	}
-	return r.keep(base.apply(delta, readAt)), nil
 }
 
 func (r *Replica) keep(s *Snapshot) *Snapshot {

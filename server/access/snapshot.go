@@ -27,16 +27,17 @@ type Snapshot struct {
 	groupNames    btree.Map[string, *postgres.Group]
 	keys          btree.Map[string, *postgres.Key]
 	installations [modes]btree.Map[string, *Installation]
-	// versions are in the snapshot of tenant ice only: by app, then by number from 1.
+
+	// From here to signingKeys, only the snapshot of ice has any. Versions are by app, then by number from 1.
 	versions [modes]btree.Map[string, []*postgres.Version]
 	// published has the numbers of those that are not withdrawn, by candidate.
 	published btree.Map[string, int32]
-	// So are suspensions, by app and then by tool; purges, by owner and digest; and signing keys, by their start.
-	suspensions [modes]btree.Map[string, map[string]*postgres.Suspension]
-	purges      btree.Map[string, *postgres.Purge]
-	signingKeys []*postgres.SigningKey
-	// So are the suspensions of tenants, by key.
+	// Suspensions are by app and then by tool, purges by owner and digest, and signing keys by their start.
+	suspensions       [modes]btree.Map[string, map[string]*postgres.Suspension]
 	tenantSuspensions btree.Map[string, *postgres.TenantSuspension]
+	purges            btree.Map[string, *postgres.Purge]
+	signingKeys       []*postgres.SigningKey
+
 	// rows estimates the size, for the cache.
 	rows int
 }

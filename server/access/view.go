@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/storage/postgres"
 )
@@ -95,6 +96,9 @@ func (v *View) AppAt(ctx context.Context, installation *Installation, number int
 	app = &App{Name: installation.App, Installation: installation, Suspensions: v.Suspensions(installation.Mode, installation.App), now: v.Now}
 	if app.Version = v.Version(installation.Mode, installation.App, number); app.Version != nil {
 		app.Tools, err = v.Tools(ctx, app.Version.CandidateID)
+	} else if number == installation.Version {
+		// Only a change can meet this: it sees the tenant as it is now, and ice as it was when the request began.
+		err = refusal.Unavailable.Errorf("%s was upgraded just now: try again", app.Name)
 	}
 	return app, err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ice-develop/ice/internal/catalog/schema"
 	"github.com/ice-develop/ice/internal/exactjson"
 	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -116,16 +117,10 @@ func (a *arguments) addOne(row argument, written object, depth int) {
 
 // resolve follows one reference within the schema.
 func (a *arguments) resolve(value any) object {
-	schema := as[object](value)
-	pointer, local := strings.CutPrefix(as[string](schema["$ref"]), "#")
-	if !local {
-		return schema
+	if pointer, local := schema.Pointer(as[string](as[object](value)["$ref"])); local {
+		value = schema.At(a.root, pointer)
 	}
-	target := a.root
-	for _, token := range strings.Split(pointer, "/")[1:] {
-		target = as[object](target[strings.NewReplacer("~1", "/", "~0", "~").Replace(token)])
-	}
-	return target
+	return as[object](value)
 }
 
 func (a *arguments) typeOf(schema object, depth int) string {

@@ -81,7 +81,7 @@ func onLine(person *icev1.ImportedMember) string {
 	return fmt.Sprintf(" (line %d)", person.Line)
 }
 
-// recordChanges writes "ann viewer>editor +desk -sales, bob viewer".
+// recordChanges writes "NAME viewer>editor +JOINED -LEFT, NAME viewer".
 func recordChanges(changes []*icev1.MemberChange) string {
 	records := make([]string, len(changes))
 	for i, change := range changes {

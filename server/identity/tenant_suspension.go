@@ -3,19 +3,28 @@ package identity
 import (
 	"context"
 
+	"github.com/ice-develop/ice/internal/catalog/findings"
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/storage/postgres"
 )
 
-const maxSuspensionReason = 500
+const maxReason = 1000
+
+// CheckReason is for the reason of any emergency stop, which goes into the audit log.
+func CheckReason(reason string) error {
+	if err := names.CheckText("reason", reason, maxReason); err != nil || findings.Redact(reason) == reason {
+		return err
+	}
+	return refusal.BadRequest.Errorf("the reason seems to hold a credential, and would be kept for ever: leave that out")
+}
 
 func (Tenants) SuspendTenant(ctx context.Context, req *icev1.SuspendTenantRequest) (*icev1.SuspendTenantResponse, error) {
 	if req.Tenant == icev1.PlatformTenant {
 		return nil, refusal.BadRequest.Errorf("tenant ice cannot be suspended: nobody could resume it")
 	}
-	if err := names.CheckText("reason", req.Reason, maxSuspensionReason); err != nil {
+	if err := CheckReason(req.Reason); err != nil {
 		return nil, err
 	}
 	_, err := From(ctx).setSuspended(ctx, "tenant.suspend", &postgres.TenantSuspension{Tenant: req.Tenant, Reason: req.Reason})

@@ -17,6 +17,7 @@ import (
 func (Grants) GrantAgain(ctx context.Context, req *icev1.GrantAgainRequest) (*icev1.GrantAgainResponse, error) {
 	resp := &icev1.GrantAgainResponse{}
 	return resp, identity.From(ctx).Change(ctx, func(c *identity.Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
+		resp.Reset() // an edit may run twice
 		app, groups, err := waitingFor(ctx, c, req)
 		if err != nil {
 			return nil, err

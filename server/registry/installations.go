@@ -24,6 +24,7 @@ type Installations struct {
 func (Installations) Install(ctx context.Context, req *icev1.InstallRequest) (*icev1.InstallResponse, error) {
 	resp := &icev1.InstallResponse{}
 	return resp, identity.From(ctx).Change(ctx, func(c *identity.Caller, change *postgres.Change) (*icev1.AuditEvent, error) {
+		resp.Reset() // an edit may run twice
 		version, err := usableVersion(c, req.App, req.Version)
 		if err != nil {
 			return nil, err

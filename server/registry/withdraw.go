@@ -6,15 +6,12 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/ice-develop/ice/internal/catalog/findings"
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/storage/postgres"
 )
-
-const maxReason = 1000
 
 func (Versions) Withdraw(ctx context.Context, req *icev1.WithdrawRequest) (*icev1.WithdrawResponse, error) {
 	c := identity.From(ctx)
@@ -55,8 +52,5 @@ func checkReason(reason string, required bool) error {
 	if required && strings.TrimSpace(reason) == "" {
 		return refusal.BadRequest.Errorf("give a reason with --reason: those who installed the app will read it")
 	}
-	if err := names.CheckText("reason", reason, maxReason); err != nil || findings.Redact(reason) == reason {
-		return err
-	}
-	return refusal.BadRequest.Errorf("the reason seems to hold a credential, and would be kept for ever: leave that out")
+	return identity.CheckReason(reason)
 }

@@ -136,6 +136,10 @@ func (s *Signer) CheckSealer(ctx context.Context) error {
 	if errors.Is(err, postgres.ErrNoTenant) {
 		return nil
 	}
+	if err == nil {
+		// The first replica makes the key now, so that a later one has something to fail on.
+		view, err = s.withKey(ctx, view)
+	}
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -124,7 +125,13 @@ func (c *Client) keep(p Party, l link) {
 
 // replace opens one link in place of the old, however many calls need it at once.
 func (c *Client) replace(ctx context.Context, old link, call *Call) (link, error) {
-	opened := c.opening.DoChan(fmt.Sprint(call.Party), func() (any, error) {
+	opened := c.opening.DoChan(fmt.Sprint(call.Party), func() (_ any, err error) {
+		// DoChan would take the process down with it, and what follows reads what an app sent.
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
 		if current, ok := c.find(call.Party); ok && current != old {
 			return current, nil
 		}
@@ -139,7 +146,8 @@ func (c *Client) replace(ctx context.Context, old link, call *Call) (link, error
 	})
 	select {
 	case result := <-opened:
-		return result.Val.(link), result.Err
+		next, _ := result.Val.(link)
+		return next, result.Err
 	case <-ctx.Done():
 		return link{}, ctx.Err()
 	}

@@ -78,3 +78,13 @@ func (s *Scope) ListKeys(ctx context.Context, memberID, after string, limit int)
 	}
 	return all(ctx, s, (*Key).fields, selectKeys+page+` AND member_id = $4 ORDER BY id LIMIT $3`, s.tenant, after, limit, memberID)
 }
+
+// KeyExists reports whether a key of any kind has that ID, ended or not.
+func (s *Scope) KeyExists(ctx context.Context, id string) (bool, error) {
+	return value[bool](ctx, s, `SELECT EXISTS (SELECT FROM keys WHERE tenant = $1 AND id = $2)`, s.tenant, id)
+}
+
+// RotateKey gives an agent key from OAuth its next secret.
+func (c *Change) RotateKey(k *Key) {
+	c.queue(`UPDATE keys SET hash = $3, refreshes = $4, refresh_by = $5 WHERE tenant = $1 AND id = $2`, c.tenant, k.ID, k.Hash[:], k.Refreshes, k.RefreshBy)
+}

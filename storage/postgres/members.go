@@ -50,3 +50,21 @@ func (c *Change) EndMember(ids ...string) {
 func (s *Scope) MemberNamed(ctx context.Context, foldedName string) (*Member, error) {
 	return first(ctx, s, (*Member).fields, selectMembers+` WHERE tenant = $1 AND folded_name = $2 AND NOT ended`, s.tenant, foldedName)
 }
+
+// MemberPinned finds the ID of the member whom the provider knows by that pin, or returns "".
+func (s *Scope) MemberPinned(ctx context.Context, pin string) (string, error) {
+	return value[string](ctx, s, `SELECT coalesce(max(id), '') FROM members WHERE tenant = $1 AND pin = $2 AND pin <> '' AND NOT ended`, s.tenant, pin)
+}
+
+// PutRoles sets the roles of distinct members and nothing else. Those that are new get MCP access and no duty.
+func (c *Change) PutRoles(members []*Member) {
+	var ids, written, folded, roles []string
+	for _, m := range members {
+		ids, roles = append(ids, m.ID), append(roles, icev1.Word(m.Role))
+		written, folded = append(written, m.Name), append(folded, names.Fold(m.Name))
+	}
+	c.queue(`
+		INSERT INTO members (tenant, id, name, folded_name, role, duties, mcp_access)
+		SELECT $1, m.*, '{}', true FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]) m
+		ON CONFLICT (tenant, id) DO UPDATE SET role = excluded.role`, c.tenant, ids, written, folded, roles)
+}

@@ -49,13 +49,27 @@ type Delta struct {
 	SigningKeys       []*SigningKey
 }
 
-// Delta reads, as of one instant, what was written after the given revision.
-func (s *Scope) Delta(ctx context.Context, since Revision) (*Delta, error) {
-	// Inside a change, the revision lock holds the tenant still.
-	alone := s.conn == nil
-	if alone {
-		s.begin(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+// Deltas reads, as of one instant, what was written in a tenant and in ice after the given revisions.
+func (db *DB) Deltas(ctx context.Context, tenant string, since, platformSince Revision) (own, platform *Delta, err error) {
+	s := db.As(tenant)
+	s.begin(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+	own = s.queueDelta(since)
+	if platform = own; tenant != icev1.PlatformTenant {
+		s.tenant = icev1.PlatformTenant
+		s.bind()
+		platform = s.queueDelta(platformSince)
 	}
+	s.queue(`COMMIT`)
+	return own, platform, s.flush(ctx)
+}
+
+// Delta reads what was written after the given revision. The change's lock holds the tenant still meanwhile.
+func (c *Change) Delta(ctx context.Context, since Revision) (*Delta, error) {
+	delta := c.queueDelta(since)
+	return delta, c.flush(ctx)
+}
+
+func (s *Scope) queueDelta(since Revision) *Delta {
 	delta := &Delta{}
 	s.queue(`
 		SELECT coalesce(max(number), 0), coalesce(max(head), ''),
@@ -65,10 +79,7 @@ func (s *Scope) Delta(ctx context.Context, since Revision) (*Delta, error) {
 			return row.Scan(&delta.Revision.Number, &delta.Revision.Head, &delta.Continues)
 		})
 	s.queueRows(delta, since, func(string) bool { return true })
-	if alone {
-		s.queue(`COMMIT`)
-	}
-	return delta, s.flush(ctx)
+	return delta
 }
 
 // queueRows reads the wanted tables' rows past a revision into the delta.

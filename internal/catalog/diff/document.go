@@ -2,12 +2,8 @@ package diff
 
 import (
 	"maps"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ice-develop/ice/internal/catalog/schema"
 )
@@ -44,22 +40,12 @@ type document struct {
 // lookup returns nil unless the reference is a JSON pointer to something.
 func (d *document) lookup(reference any) any {
 	text, _ := reference.(string)
-	fragment, local := strings.CutPrefix(text, "#")
-	pointer, err := url.PathUnescape(fragment)
-	if !local || err != nil || !jsontext.Pointer(pointer).IsValid() {
+	pointer, local := schema.Pointer(text)
+	if !local {
 		return nil
 	}
-	d.reached[pointer] = true
-	value := d.root
-	for token := range jsontext.Pointer(pointer).Tokens() {
-		items, _ := value.([]any)
-		if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(items) {
-			value = items[i]
-		} else {
-			value = object(value)[token]
-		}
-	}
-	return value
+	d.reached[string(pointer)] = true
+	return schema.At(d.root, pointer)
 }
 
 // resolve replaces a schema that is only a reference, or an allOf of one, by its target, and gathers the notes that stood beside the references.

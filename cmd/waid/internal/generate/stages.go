@@ -50,11 +50,14 @@ func (j *Job) prepare(ctx context.Context) (actions int, err error) {
 }
 
 func (j *Job) scan(ctx context.Context) (int, error) {
-	actions, _, err := scan.Dir(ctx, j.Dir, j.Kind)
+	actions, tooLarge, err := scan.Dir(ctx, j.Dir, j.Kind)
 	if err != nil {
 		return 0, err
 	}
 	j.Sayf("      Found %s.", names.Count(len(actions), "candidate action"))
+	if len(tooLarge) > 0 {
+		j.Sayf("      Too large to scan: %s.", names.Some(tooLarge))
+	}
 	// The agent may have made the stored list a link to the ledger.
 	return len(actions), j.guarded(func() error { return scan.Store(j.Dir, actions) })
 }

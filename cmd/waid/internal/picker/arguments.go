@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ice-develop/ice/internal/catalog/schema"
 	"github.com/ice-develop/ice/internal/exactjson"
 )
 
@@ -87,12 +88,12 @@ func (o outline) open(ref string, indent int) {
 
 // resolve follows a JSON pointer within the schema, and returns nil for any other reference.
 func (o outline) resolve(ref string) exactjson.Object {
-	pointer, local := strings.CutPrefix(ref, "#")
-	if !local || !jsontext.Pointer(pointer).IsValid() {
+	pointer, local := schema.Pointer(ref)
+	if !local {
 		return nil
 	}
 	value := o.root
-	for token := range jsontext.Pointer(pointer).Tokens() {
+	for token := range pointer.Tokens() {
 		items := listOf[jsontext.Value](value)
 		if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(items) {
 			value = items[i]
