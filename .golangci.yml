@@ -19,8 +19,7 @@ linters:
   settings:
     staticcheck:
       dot-import-whitelist: [github.com/ice-develop/ice/internal/icetest]
-    # Imports run cmd -> server -> storage -> migrations. Tests may reach further,
-    # since they run against a real server and database.
+    # The rows of the picture in docs/architecture.md. Tests may reach further, since they run against a real server and database.
     depguard:
       rules:
         drivers:
@@ -28,34 +27,41 @@ linters:
           deny:
             - { pkg: github.com/jackc/pgx, desc: pgx appears only under storage/ }
             - { pkg: github.com/minio/minio-go, desc: minio-go appears only under storage/ }
-        server:
-          files: ["**/server/**", "!$test"]
+        clients:
+          files:
+            - "**/cmd/waid/**"
+            - "**/cmd/ice/internal/command/**"
+            - "**/internal/{audit,catalog,cli,connect,exactjson,names,refusal,roster,secret,visible}/**"
+            - "**/proto/**"
+            - "!$test"
           deny:
-            - { pkg: github.com/ice-develop/ice/cmd, desc: the server does not import commands }
+            - { pkg: github.com/ice-develop/ice/server, desc: clients and shared packages link no server code }
+            - &storage { pkg: github.com/ice-develop/ice/storage, desc: only the server reaches storage }
+            - { pkg: github.com/ice-develop/ice/migrations, desc: only storage reaches the migrations }
+        console:
+          list-mode: lax
+          files: ["**/server/console/**", "!$test"]
+          allow: [github.com/ice-develop/ice/server/guard]
+          deny:
+            - { pkg: github.com/ice-develop/ice/server, desc: the console is a client of the API }
+            - *storage
+        services:
+          files: ["**/server/{registry,audit,signing,sso,verify}/**", "!$test"]
+          deny:
+            - { pkg: github.com/ice-develop/ice/server/guard, desc: &door a service imports no door }
+            - { pkg: github.com/ice-develop/ice/server/gateway, desc: *door }
+            - { pkg: github.com/ice-develop/ice/server/oauth, desc: *door }
+            - { pkg: github.com/ice-develop/ice/server/console, desc: *door }
+        identity-and-base:
+          list-mode: lax
+          files: ["**/server/{identity,access,catalogs,calllog,upstream,egress,sealing,paging,telemetry,failure}/**", "!$test"]
+          allow: [github.com/ice-develop/ice/server/access, github.com/ice-develop/ice/server/paging, github.com/ice-develop/ice/server/telemetry]
+          deny:
+            - { pkg: github.com/ice-develop/ice/server, desc: these rows import only the base }
         storage:
-          files: ["**/storage/**", "!$test"]
+          files: ["**/storage/**", "**/migrations/**", "!$test"]
           deny:
-            - { pkg: github.com/ice-develop/ice/cmd, desc: storage does not import commands }
             - { pkg: github.com/ice-develop/ice/server, desc: storage does not import the server }
-        migrations:
-          files: ["**/migrations/**", "!$test"]
-          deny:
-            - { pkg: github.com/ice-develop/ice/cmd, desc: migrations do not import commands }
-            - { pkg: github.com/ice-develop/ice/server, desc: migrations do not import the server }
-            - { pkg: github.com/ice-develop/ice/storage, desc: migrations do not import storage }
-        shared:
-          files: ["**/internal/catalog/**", "**/internal/cli/**", "**/proto/**", "!**/cmd/**", "!$test"]
-          deny:
-            - { pkg: github.com/ice-develop/ice/cmd, desc: shared packages do not import commands }
-            - { pkg: github.com/ice-develop/ice/server, desc: waid links this package and no server code }
-            - { pkg: github.com/ice-develop/ice/storage, desc: waid links this package and no storage code }
-            - { pkg: github.com/ice-develop/ice/migrations, desc: waid links this package and no storage code }
-        waid:
-          files: ["**/cmd/waid/**", "!$test"]
-          deny:
-            - { pkg: github.com/ice-develop/ice/server, desc: waid links no server code }
-            - { pkg: github.com/ice-develop/ice/storage, desc: waid links no storage code }
-            - { pkg: github.com/ice-develop/ice/migrations, desc: waid links no storage code }
   exclusions:
     presets:
       - comments

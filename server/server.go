@@ -9,11 +9,13 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"net/url"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/server/access"
 	"github.com/ice-develop/ice/server/calllog"
 	"github.com/ice-develop/ice/server/catalogs"
@@ -80,13 +82,20 @@ func assemble(config Config) *parts {
 		Replica: p.replica, Catalogs: p.catalogs, Calls: p.calls, Signer: p.signer, Apps: p.apps,
 		PublicURL: config.PublicURL, Limits: config.Limits, Telemetry: p.telemetry,
 	})
-	outside := egress.Client(config.AllowedRanges)
-	p.providers = sso.New(config.DB, config.Sealer, outside, config.PublicURL)
+	p.providers = sso.New(config.DB, config.Sealer, egress.Client(config.AllowedRanges), config.PublicURL)
 	p.oauth = oauth.New(oauth.Config{
-		Replica: p.replica, Providers: p.providers, Sealer: config.Sealer, Client: outside,
+		Replica: p.replica, Providers: p.providers, Sealer: config.Sealer, Client: egress.Client(config.strangersRanges()),
 		PublicURL: config.PublicURL, Telemetry: p.telemetry, Now: config.Now,
 	})
 	return p
+}
+
+// strangersRanges are where someone with no credential may send ICE: nowhere private, unless the server is for this machine alone.
+func (c Config) strangersRanges() []netip.Prefix {
+	if public, err := url.Parse(c.PublicURL); err == nil && names.IsLoopback(public.Hostname()) {
+		return c.AllowedRanges
+	}
+	return nil
 }
 
 func (p *parts) close() {

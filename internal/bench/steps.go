@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"strings"
 )
@@ -32,11 +29,6 @@ func (s step) name() string {
 	return strings.TrimSpace(name + " " + variant.FindString(s.command))
 }
 
-// provider serves the discovery document that SetSso reads.
-var provider = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-	_, _ = fmt.Fprintf(w, `{"issuer":%q}`, "http://"+r.Host)
-}))
-
 // steps upgrade the seeded app twice, with every tool changed: first through RPCs, and then through commands.
 var steps = []step{
 	{`Login {"env":"ENV_LOCAL"}`, `"token":"(?P<token>[^"]+)`, "key"},
@@ -45,6 +37,9 @@ var steps = []step{
 	{`Logout`, `{}`, "token"},
 	{`CreateTenant {"tenant":"second","admin":"admin"}`, `"secret"`, "publisher"},
 	{`ListTenants`, `"second"`, "publisher"},
+	{`SuspendTenant {"tenant":"second"}`, `{}`, "publisher"},
+	{`ResumeTenant {"tenant":"second"}`, `"resumed":true`, "publisher"},
+	{`ImportMembers {"members":[{"name":"imported"}]}`, `"imported"`, ""},
 	{`AddMember {"name":"guest","role":"ROLE_VIEWER"}`, `"guest"`, ""},
 	{`UpdateMember {"name":"guest","role":"ROLE_EDITOR"}`, `ROLE_EDITOR`, ""},
 	{`ListMembers`, `"guest"`, ""},
@@ -84,7 +79,7 @@ var steps = []step{
 	{`ListCalls`, `"calls"`, ""},
 	{`CountCalls`, `"total"`, ""},
 	{`RotateSigningKey`, `"keyId"`, "publisher"},
-	{`SetSso {"sso":{"issuer":"` + provider.URL + `","client_id":"bench"},"client_secret":"measuring"}`, `/sso/callback/$tenant`, ""},
+	{`SetSso {"sso":{"issuer":"$provider","client_id":"bench"},"client_secret":"measuring"}`, `/sso/callback/$tenant`, ""},
 	{`GetSso`, `"clientId":"bench"`, ""},
 	{`GetSignIn {"tenant":"$tenant"}`, `"publicUrl"`, ""},
 	{`RemoveSso`, `{}`, ""},
@@ -94,6 +89,12 @@ var steps = []step{
 	{`ice whoami`, `admin`, ""},
 	{`ice tenant create third --admin admin`, `third`, ""},
 	{`ice tenant list`, `third`, ""},
+	{`ice tenant suspend third`, `third`, ""},
+	{`ice tenant resume third`, `third`, ""},
+	{`ice sso set --issuer $provider --client-id ice`, `is on`, "tenant"},
+	{`ice sso show`, `is on`, ""},
+	{`ice sso remove`, `is off`, ""},
+	{`ice member import $staff`, `member-9`, ""},
 	{`ice member add guest --role viewer`, `guest`, ""},
 	{`ice member set guest --role editor`, `editor`, ""},
 	{`ice member revoke-mcp guest`, `guest`, ""},
@@ -111,6 +112,7 @@ var steps = []step{
 	{`ice check $app tool_00019 --member member-0`, `LIVE`, ""},
 	{`ice tools --member member-0`, `tool_00019`, ""},
 	{`waid app import --in $project --from $listing`, `tools`, ""},
+	{`waid app scan --in $project`, `\S`, ""},
 	{`waid app review --in $project --expose $toolNames`, `(?i)expose`, ""},
 	{`waid app sync --in $project --app installed --dry-run`, `sha256:`, ""},
 	{`waid service sync --in $project --app served --url $url -q`, `sha256:`, ""},

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -34,11 +36,17 @@ func widthInputs(base scale) []scale {
 // printWidth takes all steps on a new server for each input. It goes on after a step that fails, and reports it at the end.
 func (h *host) printWidth(ctx context.Context, base scale) (failures error) {
 	names, cells := []string{"Milliseconds"}, cli.Map(steps, func(s step) []string { return []string{"`" + s.name() + "`"} })
+	// SetSso reads a discovery document.
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"issuer":%q}`, "http://"+r.Host)
+	}))
+	defer provider.Close()
 	for i, input := range widthInputs(base) {
 		w, err := h.newWalk(ctx, fmt.Sprint("width-", i), input)
 		if err != nil {
 			return errors.Join(failures, err)
 		}
+		w.variables["provider"] = provider.URL
 		names = append(names, fmt.Sprintf("%d members, %d tools", input.members, input.tools))
 		for j, s := range steps {
 			took, err := w.take(ctx, s)
@@ -80,11 +88,12 @@ func (h *host) newWalk(ctx context.Context, name string, input scale) (*walk, er
 	w := &walk{r, map[string]string{
 		"tenant": t.name, "app": t.app, "key": t.key, "session": t.session, "platformKey": r.platformKey, "publisher": r.publisher,
 		"url": r.app.url, "server": r.ice.address, "database": r.ownerURL, "blobs": r.blobDir(),
-		"project": r.path("project"), "listing": r.path("listing.json"),
+		"project": r.path("project"), "listing": r.path("listing.json"), "staff": r.path("staff.csv"),
 		"members": string(members), "memberNames": strings.Join(everyone, " "), "toolNames": strings.Join(tools.names, " "), "sync": string(sync),
 	}}
 	return w, errors.Join(membersErr, syncErr, r.callAsEveryMember(ctx), os.RemoveAll(r.path("home")), os.RemoveAll(r.path("project")),
-		project{r, tools, t}.write(), os.WriteFile(w.variables["listing"], tools.freshFile(), 0o600))
+		project{r, tools, t}.write(), os.WriteFile(w.variables["listing"], tools.freshFile(), 0o600),
+		os.WriteFile(w.variables["staff"], []byte("Email,Groups\n"+strings.Join(everyone, ",staff\n")+",staff\n"), 0o600))
 }
 
 func (w *walk) expand(text string) string {

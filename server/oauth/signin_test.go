@@ -3,6 +3,7 @@ package oauth_test
 import (
 	"encoding/hex"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -132,5 +133,8 @@ func TestTheAddressGuardCoversProvidersAndDocuments(t *testing.T) {
 	shows(t, s.Open(at(s.client("acme/local"))), http.StatusServiceUnavailable, "does not answer")
 	c := s.clientAs(serveDocument(t, callback), callback, "acme/local")
 	shows(t, s.Open(at(c)), http.StatusBadRequest, "not the public https URL")
+	public := s.AddReplica(func(c *server.Config) { c.PublicURL = "https://ice.example.com" })
+	address := strings.NewReplacer(s.URL, public.URL, url.QueryEscape(s.URL), "https://ice.example.com").Replace(c.address())
+	shows(t, s.Open(address), http.StatusBadRequest, "not the public https URL")
 	expect(t, "where loopback is allowed", s.call(c.token()), ran)
 }
