@@ -132,3 +132,18 @@ func (m *model) gate(member, name string) string {
 	}
 	return "LIVE"
 }
+
+// stillLive lists tool and subject of each approval that would by itself keep the named tool, or any, live for one of the subject's members.
+func (m *model) stillLive(subject, name string) [][2]string {
+	found := map[[2]string]bool{}
+	for _, a := range m.approvals {
+		alone := *m
+		alone.approvals = []*modelApproval{a}
+		for member := range m.members {
+			if (name == "" || name == a.name) && m.covers(subject, member) && alone.gate(member, a.name) == "LIVE" {
+				found[[2]string{a.name, a.subject}] = true
+			}
+		}
+	}
+	return slices.Collect(maps.Keys(found))
+}

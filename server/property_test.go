@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	. "github.com/ice-develop/ice/internal/icetest"
@@ -83,16 +84,19 @@ func (r *run) doInstall() {
 		return
 	}
 	r.installed = int(request.Version)
-	stopped := 0
+	var want, got []string
 	for key, gate := range r.gates() {
 		if before[key] == "LIVE" && gate != "LIVE" {
-			stopped++
+			want = append(want, fmt.Sprint(key, "GATE_"+gate))
 		}
 	}
 	for _, stop := range resp.StoppedTools {
-		stopped -= int(stop.MemberCount)
+		expect(r.t, "members counted", int(stop.MemberCount), len(stop.Members))
+		for _, member := range stop.Members {
+			got = append(got, fmt.Sprint([2]string{member, stop.Tool}, stop.Gate.String()))
+		}
 	}
-	expect(r.t, "stopped tools unaccounted for", stopped, 0)
+	require.ElementsMatch(r.t, want, got, "stopped tools after:\n%s", r.history)
 }
 
 func (r *run) doUninstall() {
@@ -128,8 +132,13 @@ func (r *run) doRevoke() {
 		held := slices.ContainsFunc(r.approvals, func(a *modelApproval) bool { return a.subject == request.Subject && a.name == name })
 		request.Tools, valid = []string{name}, valid && (held || r.versions[r.installed-1].tools[name] != modelTool{})
 	}
-	if _, err := r.buyer.Revoke(r.t.Context(), request); r.did(request, err, valid) {
+	if resp, err := r.buyer.Revoke(r.t.Context(), request); r.did(request, err, valid) {
 		r.revoke(request.Subject, name)
+		var got [][2]string
+		for _, live := range resp.StillLive {
+			got = append(got, [2]string{live.Tool, live.Subject})
+		}
+		require.ElementsMatch(r.t, r.stillLive(request.Subject, name), got, "still live after:\n%s", r.history)
 	}
 }
 

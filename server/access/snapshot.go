@@ -107,7 +107,7 @@ func (s *Snapshot) SubjectName(subject postgres.Subject) string {
 	return string(subject)
 }
 
-func get[V any](m *btree.Map[string, V], key string) V {
+func get[K ~string, V any](m *btree.Map[K, V], key K) V {
 	value, _ := m.Get(key)
 	return value
 }

@@ -3,7 +3,6 @@ package registry
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/ice-develop/ice/internal/names"
@@ -13,8 +12,6 @@ import (
 	"github.com/ice-develop/ice/server/identity"
 	"github.com/ice-develop/ice/storage/postgres"
 )
-
-const namedMembers = 10
 
 // Installations serves InstallationService.
 type Installations struct {
@@ -76,29 +73,7 @@ func stoppedTools(ctx context.Context, c *identity.Caller, installation *access.
 	if err != nil {
 		return nil, err
 	}
-	type stop struct {
-		tool string
-		gate icev1.Gate
-	}
-	stops := map[stop]*icev1.StoppedTool{}
-	for _, cohort := range before.Cohorts(c.Tenant.Members("")) {
-		was, will := before.For(cohort[0]), after.For(cohort[0])
-		for tool := range was.Live("") {
-			if decision := will.Decide(tool.Name); !decision.Live() {
-				key := stop{tool.Name, decision.Gate}
-				if stops[key] == nil {
-					stops[key] = &icev1.StoppedTool{Tool: tool.Name, Gate: decision.Gate}
-				}
-				stops[key].MemberCount += int32(len(cohort))
-				for _, member := range cohort[:min(len(cohort), namedMembers-len(stops[key].Members))] {
-					stops[key].Members = append(stops[key].Members, member.Name)
-				}
-			}
-		}
-	}
-	return slices.SortedFunc(maps.Values(stops), func(a, b *icev1.StoppedTool) int {
-		return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Gate, b.Gate))
-	}), nil
+	return before.Stops(after, c.Tenant), nil
 }
 
 func wouldStop(req *icev1.InstallRequest, stopped []*icev1.StoppedTool) error {

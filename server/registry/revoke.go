@@ -70,21 +70,14 @@ func heldAmong(ctx context.Context, c *identity.Caller, installation *access.Ins
 
 // stillLive finds the grants that keep the named tools, or with no names any, live for the subject's members.
 func stillLive(tenant *access.Snapshot, app *access.App, subject postgres.Subject, named []string) []*icev1.StillLive {
-	if len(named) == 0 {
-		named = app.Tools.Names()
-	}
-	type route struct {
-		tool    string
-		subject postgres.Subject
+	if app.Installation == nil {
+		return nil
 	}
 	var live []*icev1.StillLive
-	seen := map[route]bool{}
-	for _, cohort := range app.Cohorts(tenant.Covered(subject)) {
-		standing := app.For(cohort[0])
-		for _, tool := range named {
-			if d := standing.Decide(tool); d.Live() && !seen[route{tool, d.Subject}] && len(live) < maxStillLive {
-				seen[route{tool, d.Subject}] = true
-				live = append(live, &icev1.StillLive{Tool: tool, Subject: tenant.SubjectName(d.Subject)})
+	for tool, holder := range app.LiveAmong(tenant, subject) {
+		if _, asked := slices.BinarySearch(named, tool); asked || len(named) == 0 {
+			if live = append(live, &icev1.StillLive{Tool: tool, Subject: tenant.SubjectName(holder)}); len(live) == maxStillLive {
+				break
 			}
 		}
 	}
