@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ice-develop/ice/internal/exactjson"
 	. "github.com/ice-develop/ice/internal/icetest"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -113,7 +115,8 @@ func post(t *testing.T, agent *Agent, body string, stateless, oneApp bool) (stat
 		request.Header.Set("Mcp-Method", strings.Map(printable, message.Text("method")))
 		request.Header.Set("Mcp-Name", strings.Map(printable, params.Text("name")))
 	}
-	response := Must(http.DefaultClient.Do(request))(t)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
 	defer response.Body.Close()
 	if message.Text("method") == "subscriptions/listen" {
 		return response.StatusCode, "" // this stream does not end

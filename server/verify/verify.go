@@ -105,7 +105,7 @@ func (r *run) candidate(ctx context.Context, c *icev1.Candidate) (problem string
 	case purged:
 		return "", nil
 	case readErr != nil:
-		return fmt.Sprintf("its blob is damaged (%v): restore it, or sync the same content again", refused.Cause), nil
+		return fmt.Sprintf("its blob is damaged (%v): restore it, or sync the same content again", refused.Cause), nil //nolint:nilerr // damage is a finding, and the check goes on
 	}
 	index, err := scope.Tools(ctx, c.Id)
 	if err == nil && (len(index) != int(c.ToolCount) || !slices.EqualFunc(index, content.Tools, func(row *postgres.Tool, tool catalog.Tool) bool {
