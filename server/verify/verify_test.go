@@ -44,12 +44,13 @@ func TestEachKindOfDamageIsNamed(t *testing.T) {
 		ALTER TABLE candidates DISABLE TRIGGER immutable; ALTER TABLE audit_events DISABLE TRIGGER immutable;
 		UPDATE candidates SET tool_roles = '{viewer}' WHERE app = 'acme/lowered';
 		UPDATE candidates SET url = 'https://other.example.com' WHERE app = 'acme/moved';
-		UPDATE audit_events SET member = 'other' WHERE tenant = 'acme' AND number = 3;
-		DELETE FROM audit_events WHERE tenant = 'ice' AND action = 'candidate.purge'`))(t)
+		UPDATE audit_events SET member = 'other' WHERE tenant = 'acme' AND number = 3`))(t)
+	var deleted string
+	Must(0, owner.QueryRow(ctx, `DELETE FROM audit_events WHERE tenant = 'ice' AND action = 'candidate.purge' RETURNING number::text`).Scan(&deleted))(t)
 	faults := Must(verify.All(ctx, db, catalogs.New(w.Blobs)))(t).Faults
 	wanted := []string{
 		"corrupt: its blob is damaged", "gone: its blob is damaged", "lowered: the names, floors", "moved: its manifest", "purged: it was purged",
-		"of acme: event 3 was altered", "of ice: event 5 is missing",
+		"of acme: event 3 was altered", "of ice: event " + deleted + " is missing",
 	}
 	for _, want := range wanted {
 		if !strings.Contains(fmt.Sprint(faults), want) || len(faults) != len(wanted) {
