@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Walks the helpdesk example through the four steps on a throwaway server, and calls it.
-# It needs curl, and runs ice, waid and helpdesk from $BIN, by default the project's bin/.
+# It runs ice, waid and helpdesk from $BIN, by default the project's bin/.
 set -euo pipefail
 
 cd "$(dirname "$0")/../.."
@@ -55,12 +55,15 @@ check() {
 
 # call TEXT has the agent open a ticket through ICE, and stops the demo if the answer lacks TEXT.
 call() {
-  local answer endpoint=$ice_url/mcp/demo/local/helpdesk
+  local answer address=${ice_url#http://} path=/mcp/demo/local/helpdesk
   local request='{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"create_ticket","arguments":{"subject":"Printer","body":"It jams."}}}'
-  printf '\nPOST %s\n%s\n\n' "$endpoint" "$request"
-  # The key goes through stdin, since other users can read a command's arguments.
-  answer=$(curl -sS --noproxy '*' --max-time 60 "$endpoint" -d "$request" -H @- \
-    -H 'Content-Type: application/json' -H 'Accept: application/json, text/event-stream' <<<"Authorization: Bearer $key")
+  printf '\nPOST %s\n%s\n\n' "$ice_url$path" "$request"
+  # Bash makes the request itself, as a bare system has no curl.
+  exec 5<>"/dev/tcp/${address/://}"
+  printf '%s\r\n' "POST $path HTTP/1.0" "Host: $address" "Authorization: Bearer $key" "Content-Length: ${#request}" \
+    'Content-Type: application/json' 'Accept: application/json, text/event-stream' '' >&5
+  printf %s "$request" >&5
+  answer=$(sed $'1,/^\r$/d' <&5)
   echo "$answer"
   if [[ $answer != *"$1"* ]]; then
     cat "$scratch/log" >&2
