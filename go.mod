@@ -2,6 +2,9 @@ module github.com/ice-develop/ice
 
 go 1.26.0
 
+// Releases before 1.26.10 have known faults in net/http, html/template and crypto/x509 that ICE reaches.
+toolchain go1.26.11
+
 require (
 	github.com/BobuSumisu/aho-corasick v1.0.3
 	github.com/RoaringBitmap/roaring/v2 v2.30.0
