@@ -58,7 +58,7 @@ func (c *Change) Approve(v *Version, subjects []Subject, tools []*Tool, by strin
 		toolNames[i], consents[i] = tool.Name, tool.Consent[:]
 	}
 	args := []any{c.tenant, icev1.Word(v.Mode), v.App, subjects, toolNames, c.Revision.Number + 1, by, nullable(&expiresAt)}
-	c.queue(`
+	c.updateListed(`
 		UPDATE approvals SET grant_event = $6, granted_by = $7, expires_at = $8
 		WHERE tenant = $1 AND mode = $2 AND app = $3 AND subject = ANY($4::text[]) AND tool = ANY($5::text[]) AND NOT ended
 		  AND expires_at IS DISTINCT FROM $8`, args...)
@@ -73,14 +73,14 @@ func (c *Change) Approve(v *Version, subjects []Subject, tools []*Tool, by strin
 
 // EndApprovals ends a subject's approvals of the tools, for every version.
 func (c *Change) EndApprovals(i *Installation, subject Subject, tools []string) {
-	c.queue(`
+	c.updateListed(`
 		UPDATE approvals SET ended = true
 		WHERE tenant = $1 AND mode = $2 AND app = $3 AND subject = $4 AND tool = ANY($5::text[]) AND NOT ended`,
 		c.tenant, icev1.Word(i.Mode), i.App, subject, tools)
 }
 
 func (c *Change) endSubject(subjects ...Subject) {
-	c.queue(`UPDATE approvals SET ended = true WHERE tenant = $1 AND subject = ANY($2::text[]) AND NOT ended`, c.tenant, subjects)
+	c.updateListed(`UPDATE approvals SET ended = true WHERE tenant = $1 AND subject = ANY($2::text[]) AND NOT ended`, c.tenant, subjects)
 }
 
 // ListApprovals lists approvals in key order. An empty app, or no subjects, means all.

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"reflect"
 	"regexp"
 	"slices"
 	"sync"
@@ -93,6 +94,20 @@ func (c *Change) queue(sql string, args ...any) {
 		c.written = append(c.written, match[1])
 	}
 	c.Scope.queue(sql, args...)
+}
+
+// updateListed queues an UPDATE whose rows are named by "= ANY" of a list. The generic plan may compare each row
+// with each element, so a long list gets a plan of its own, which hashes it.
+func (c *Change) updateListed(sql string, args ...any) {
+	const long = 100
+	if slices.ContainsFunc(args, func(arg any) bool {
+		list := reflect.ValueOf(arg)
+		return list.Kind() == reflect.Slice && list.Len() > long
+	}) {
+		c.queue(`SET LOCAL plan_cache_mode = force_custom_plan`)
+		defer c.queue(`SET LOCAL plan_cache_mode = force_generic_plan`)
+	}
+	c.queue(sql, args...)
 }
 
 // Record chains the event to the tenant's log, and so advances the revision.

@@ -49,8 +49,8 @@ func (c *Change) AddKey(k *Key) {
 
 // EndKeys revokes keys or sessions, and the sessions that they opened.
 func (c *Change) EndKeys(ids []string) {
-	c.queue(`UPDATE keys SET ended = true WHERE tenant = $1 AND id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
-	c.queue(`UPDATE keys SET ended = true WHERE tenant = $1 AND parent_id = ANY($2::text[]) AND kind IN ('session', 'link') AND NOT ended`,
+	c.updateListed(`UPDATE keys SET ended = true WHERE tenant = $1 AND id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
+	c.updateListed(`UPDATE keys SET ended = true WHERE tenant = $1 AND parent_id = ANY($2::text[]) AND kind IN ('session', 'link') AND NOT ended`,
 		c.tenant, ids)
 }
 
