@@ -47,8 +47,8 @@ func New(db *postgres.DB, log *slog.Logger) *Log {
 	return l
 }
 
-// Begin starts to commit a call, which must not change from now on.
-func (l *Log) Begin(call *postgres.Call) Commit { return l.commit(call) }
+// Begin returns once the call is durable. After an error it may be on record, and must not be forwarded.
+func (l *Log) Begin(ctx context.Context, call *postgres.Call) error { return l.commit(ctx, call) }
 
 // End adds a call's outcome, and does not wait. A crash may lose it.
 func (l *Log) End(outcomes ...*postgres.CallOutcome) {
@@ -63,25 +63,17 @@ func (l *Log) End(outcomes ...*postgres.CallOutcome) {
 }
 
 // Flush returns once the outcomes so far are durable.
-func (l *Log) Flush(ctx context.Context) error { return l.commit().Wait(ctx) }
+func (l *Log) Flush(ctx context.Context) error { return l.commit(ctx) }
 
-func (l *Log) commit(calls ...*postgres.Call) Commit {
+func (l *Log) commit(ctx context.Context, calls ...*postgres.Call) error {
 	l.mu.Lock()
 	b := l.unsent
 	b.calls = append(b.calls, calls...)
 	l.mu.Unlock()
 	l.hurry()
-	return Commit{b}
-}
-
-// A Commit is on its way to the database.
-type Commit struct{ batch *batch }
-
-// Wait returns once it is durable. After an error its call may be on record, and must not be forwarded.
-func (c Commit) Wait(ctx context.Context) error {
 	select {
-	case <-c.batch.done:
-		return c.batch.err
+	case <-b.done:
+		return b.err
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -16,8 +16,6 @@ import (
 	"github.com/ice-develop/ice/internal/exactjson"
 	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
-	"github.com/ice-develop/ice/server/access"
-	"github.com/ice-develop/ice/server/signing"
 	"github.com/ice-develop/ice/server/upstream"
 	"github.com/ice-develop/ice/storage/postgres"
 )
@@ -43,13 +41,8 @@ func (g *Gateway) call(ctx context.Context, x *exchange, req *mcp.CallToolReques
 		CallKey:  postgres.CallKey{Tenant: c.Tenant.Key, Mode: c.Mode, Moment: postgres.Moment{At: c.Now, ID: x.observed.ID()}},
 		MemberID: c.Member.ID, Member: c.Member.Name, KeyID: c.Key.ID, Tool: recordable(req.Params.Name),
 	}}
-	app, v := t.admit(ctx)
-	// The call is prepared while its record commits, which takes longer.
-	commit, forward := g.Calls.Begin(&t.record), (*upstream.Call)(nil)
-	if app != nil {
-		forward, v = t.prepare(ctx, app)
-	}
-	if err := commit.Wait(ctx); err != nil {
+	forward, v := t.admit(ctx)
+	if err := g.Calls.Begin(ctx, &t.record); err != nil {
 		v = t.failed(ctx, err)
 	} else if forward != nil {
 		v = t.forward(ctx, forward)
@@ -67,8 +60,8 @@ func recordable(name string) string {
 	return fmt.Sprintf("%+.64q", name)
 }
 
-// admit fills in the record, and returns the app if the tool is live, or else the verdict that ends the call here.
-func (t *toolCall) admit(ctx context.Context) (*access.App, verdict) {
+// admit returns the call to forward, or else the verdict that ends it here.
+func (t *toolCall) admit(ctx context.Context) (*upstream.Call, verdict) {
 	c := t.x.caller
 	app, tool, err := t.resolve(ctx, t.x, t.req.Params.Name)
 	if err != nil {
@@ -93,19 +86,19 @@ func (t *toolCall) admit(ctx context.Context) (*access.App, verdict) {
 			Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %.200q", t.req.Params.Name),
 		}}
 	}
-	return app, verdict{}
+	manifest, err := c.Manifest(ctx, app.Version.CandidateID)
+	if err != nil {
+		return nil, t.failed(ctx, err)
+	}
+	in, err := t.input(ctx, manifest, tool)
+	if err != nil {
+		return nil, t.failed(ctx, err)
+	}
+	return t.prepare(manifest.Url, in)
 }
 
 // prepare checks the arguments against the pinned schema. The very bytes that passed are the ones forwarded.
-func (t *toolCall) prepare(ctx context.Context, app *access.App) (*upstream.Call, verdict) {
-	manifest, err := t.x.caller.Manifest(ctx, app.Version.CandidateID)
-	if err != nil {
-		return nil, t.failed(ctx, err)
-	}
-	in, err := t.input(ctx, manifest, t.record.Tool)
-	if err != nil {
-		return nil, t.failed(ctx, err)
-	}
+func (t *toolCall) prepare(url string, in *input) (*upstream.Call, verdict) {
 	text := t.x.params.Get("arguments")
 	if len(text) == 0 || text.Kind() == 'n' {
 		text = jsontext.Value("{}")
@@ -129,21 +122,8 @@ func (t *toolCall) prepare(ctx context.Context, app *access.App) (*upstream.Call
 	for _, member := range []string{"_meta", "inputResponses", "requestState"} {
 		params = params.Set(member, t.x.params.Get(member))
 	}
-	party := upstream.Party{URL: manifest.Url, App: t.record.App, Mode: icev1.Word(t.record.Mode), Tenant: t.record.Tenant, MemberID: t.record.MemberID}
-	return t.signed(ctx, &upstream.Call{Party: party, Params: params, Headers: paramHeaders(in.headers, arguments)})
-}
-
-// signed gives the call its source of tokens, and has the first one made now, so that forwarding finds it ready.
-func (t *toolCall) signed(ctx context.Context, call *upstream.Call) (*upstream.Call, verdict) {
-	who := signing.Identity{
-		Audience: call.URL, Subject: call.MemberID, Member: t.record.Member, Tenant: call.Tenant, Role: icev1.Word(t.x.caller.Member.Role),
-		App: call.App, Version: t.record.Version, Mode: call.Mode, Tool: t.record.Tool,
-	}
-	call.Token = func(ctx context.Context) (string, error) { return t.Signer.Token(ctx, t.x.caller.View, who) }
-	if _, err := call.Token(ctx); err != nil {
-		return nil, t.failed(ctx, err)
-	}
-	return call, verdict{}
+	party := upstream.Party{URL: url, App: t.record.App, Mode: icev1.Word(t.record.Mode), Tenant: t.record.Tenant, MemberID: t.record.MemberID}
+	return &upstream.Call{Party: party, Params: params, Headers: paramHeaders(in.headers, arguments)}, verdict{}
 }
 
 func badArguments(faults ...*exactjson.Error) verdict {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/exactjson"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/signing"
 	"github.com/ice-develop/ice/server/telemetry"
 	"github.com/ice-develop/ice/server/upstream"
 )
@@ -26,6 +27,11 @@ func (t *toolCall) forward(ctx context.Context, call *upstream.Call) verdict {
 	ctx, cancel := context.WithTimeout(ctx, t.Limits.CallTimeout)
 	defer cancel()
 
+	who := signing.Identity{
+		Audience: call.URL, Subject: call.MemberID, Member: t.record.Member, Tenant: call.Tenant, Role: icev1.Word(t.x.caller.Member.Role),
+		App: call.App, Version: t.record.Version, Mode: call.Mode, Tool: t.record.Tool,
+	}
+	call.Token = func(ctx context.Context) (string, error) { return t.Signer.Token(ctx, t.x.caller.View, who) }
 	// The room is needed until the client has the answer.
 	call.MakeRoom = func(ctx context.Context) error { return t.limiter.awaitRoom(ctx, t.x.request.Context(), installation) }
 	call.Trace = telemetry.Onward(ctx)
