@@ -79,13 +79,13 @@ func (s *Scope) ListCalls(ctx context.Context, mode icev1.Mode, filter *icev1.Li
 	return all(ctx, s, fields, `
 		SELECT id, at, member_id, member, key_id, app, version, tool, gate, grant_event, outcome, microseconds
 		FROM (SELECT * FROM calls
-			WHERE tenant = $1 AND mode = $2 AND (at, id) < (coalesce($3::timestamptz, 'infinity'), $4) AND at >= $6
+			WHERE tenant = $1 AND mode = $2 AND (at, id) < ($3, $4) AND at >= $6
 			  AND $7 IN ('', app) AND $8 IN ('', tool) AND ($9 = '' OR lower(member) = lower($9))
 			ORDER BY at DESC, id DESC LIMIT $5) c
 		LEFT JOIN LATERAL (SELECT outcome, microseconds FROM call_outcomes o
 			WHERE (o.tenant, o.mode, o.at, o.id) = (c.tenant, c.mode, c.at, c.id) OFFSET 0) o ON true
 		ORDER BY at DESC, id DESC`,
-		s.tenant, icev1.Word(mode), nullable(&after.At), after.ID, limit, filter.Since.AsTime(), filter.App, filter.Tool, filter.Member)
+		s.tenant, icev1.Word(mode), after.time(), after.ID, limit, filter.Since.AsTime(), filter.App, filter.Tool, filter.Member)
 }
 
 // Sweep deletes all tenants' expired sessions, and their calls past the retention, which is at least a day.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/ice-develop/ice/internal/catalog"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
@@ -94,10 +96,18 @@ type Moment struct {
 	ID string
 }
 
+// time is computed here because row-level security lets no coalesce into an index condition: each page would scan all before it.
+func (m Moment) time() pgtype.Timestamptz {
+	if m.At.IsZero() {
+		return pgtype.Timestamptz{InfinityModifier: pgtype.Infinity, Valid: true}
+	}
+	return pgtype.Timestamptz{Time: m.At, Valid: true}
+}
+
 // ListCandidates lists IDs newest first: one app's, or with "" all. Queued keeps each app's newest, if it was never published.
 func (s *Scope) ListCandidates(ctx context.Context, mode icev1.Mode, app string, queued bool, after Moment, limit int) ([]string, error) {
-	const page = `(synced_at, id) < (coalesce($3::timestamptz, 'infinity'), $4) ORDER BY synced_at DESC, c.id DESC LIMIT $5`
-	switch at := nullable(&after.At); {
+	const page = `(synced_at, id) < ($3, $4) ORDER BY synced_at DESC, c.id DESC LIMIT $5`
+	switch at := after.time(); {
 	case queued:
 		return s.ownIDs(ctx, mode, `id IN (
 			SELECT (SELECT n.id FROM candidates n WHERE n.app = a.app AND n.mode = $2 ORDER BY n.synced_at DESC, n.id DESC LIMIT 1)
