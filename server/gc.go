@@ -7,17 +7,19 @@ import (
 	"runtime/metrics"
 )
 
-const headroom = 64 << 20
+const leastHeadroom, roomyHeap = 64 << 20, 360 << 20
 
-// TuneGC lets the heap grow by 64 MiB or by half between collections, whichever is more. Go's default of doubling would
-// collect a small heap many times a second, and let a large one take twice its size. GOGC, if set, is left alone.
+// TuneGC lets the heap triple between collections while it stays within 360 MiB, and always grow by 64 MiB or by half. Go's default
+// of doubling would mark the snapshots too often, and let a large heap take twice its size. GOGC, if set, is left alone.
 func TuneGC() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
 	const leastHeap = 4 << 20
-	debug.SetGCPercent(max(50, int(100*headroom/max(live[0].Value.Uint64(), leastHeap))))
+	live := max(int(sample[0].Value.Uint64()), leastHeap)
+	headroom := max(leastHeadroom, live/2, min(2*live, roomyHeap-live))
+	debug.SetGCPercent(100 * headroom / live)
 	runtime.AddCleanup(new([32]byte), func(struct{}) { TuneGC() }, struct{}{})
 }

@@ -18,7 +18,10 @@ func MemberSubject(id string) Subject { return Subject("member:" + id) }
 func GroupSubject(id string) Subject { return Subject("group:" + id) }
 
 // RoleSubject is whoever has that role or a higher one.
-func RoleSubject(role icev1.Role) Subject { return Subject("role:" + icev1.Word(role)) }
+func RoleSubject(role icev1.Role) Subject { return roleSubjects[role] }
+
+// All members in memory share these.
+var roleSubjects = [...]Subject{icev1.Role_ROLE_VIEWER: "role:viewer", icev1.Role_ROLE_EDITOR: "role:editor", icev1.Role_ROLE_ADMIN: "role:admin"}
 
 // ApprovalKey identifies an approval in a tenant and mode, and is a place in their list.
 type ApprovalKey struct {
