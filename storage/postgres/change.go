@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"reflect"
 	"regexp"
 	"slices"
 	"sync"
@@ -96,18 +95,12 @@ func (c *Change) queue(sql string, args ...any) {
 	c.Scope.queue(sql, args...)
 }
 
-// updateListed queues an UPDATE whose rows are named by "= ANY" of a list. The generic plan may compare each row
-// with each element, so a long list gets a plan of its own, which hashes it.
+// updateListed queues an UPDATE whose rows are named by "= ANY" of a list, and has it planned for its arguments.
+// A generic plan expects a small tenant: it would read all of a large one's rows, and compare each with every element.
 func (c *Change) updateListed(sql string, args ...any) {
-	const long = 100
-	if slices.ContainsFunc(args, func(arg any) bool {
-		list := reflect.ValueOf(arg)
-		return list.Kind() == reflect.Slice && list.Len() > long
-	}) {
-		c.queue(`SET LOCAL plan_cache_mode = force_custom_plan`)
-		defer c.queue(`SET LOCAL plan_cache_mode = force_generic_plan`)
-	}
+	c.queue(`SET LOCAL plan_cache_mode = force_custom_plan`)
 	c.queue(sql, args...)
+	c.queue(`SET LOCAL plan_cache_mode = force_generic_plan`)
 }
 
 // Record chains the event to the tenant's log, and so advances the revision.
