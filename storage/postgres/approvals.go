@@ -61,7 +61,7 @@ func (c *Change) Approve(v *Version, subjects []Subject, tools []*Tool, by strin
 		toolNames[i], consents[i] = tool.Name, tool.Consent[:]
 	}
 	args := []any{c.tenant, icev1.Word(v.Mode), v.App, subjects, toolNames, c.Revision.Number + 1, by, nullable(&expiresAt)}
-	c.updateListed(`
+	c.queue(tailored+`
 		UPDATE approvals SET grant_event = $6, granted_by = $7, expires_at = $8
 		WHERE tenant = $1 AND mode = $2 AND app = $3 AND subject = ANY($4::text[]) AND tool = ANY($5::text[]) AND NOT ended
 		  AND expires_at IS DISTINCT FROM $8`, args...)
@@ -76,19 +76,19 @@ func (c *Change) Approve(v *Version, subjects []Subject, tools []*Tool, by strin
 
 // EndApprovals ends a subject's approvals of the tools, for every version.
 func (c *Change) EndApprovals(i *Installation, subject Subject, tools []string) {
-	c.updateListed(`
+	c.queue(tailored+`
 		UPDATE approvals SET ended = true
 		WHERE tenant = $1 AND mode = $2 AND app = $3 AND subject = $4 AND tool = ANY($5::text[]) AND NOT ended`,
 		c.tenant, icev1.Word(i.Mode), i.App, subject, tools)
 }
 
 func (c *Change) endSubject(subjects ...Subject) {
-	c.updateListed(`UPDATE approvals SET ended = true WHERE tenant = $1 AND subject = ANY($2::text[]) AND NOT ended`, c.tenant, subjects)
+	c.queue(tailored+`UPDATE approvals SET ended = true WHERE tenant = $1 AND subject = ANY($2::text[]) AND NOT ended`, c.tenant, subjects)
 }
 
 // ListApprovals lists approvals in key order. An empty app, or no subjects, means all.
 func (s *Scope) ListApprovals(ctx context.Context, mode icev1.Mode, app string, subjects []Subject, after ApprovalKey, limit int) ([]*Approval, error) {
-	lastApp := "~" // sorts after every app
+	lastApp := pastNames
 	if app != "" {
 		after.App, lastApp = app, app
 	}
@@ -98,5 +98,5 @@ func (s *Scope) ListApprovals(ctx context.Context, mode icev1.Mode, app string, 
 	if subjects == nil {
 		return all(ctx, s, (*Approval).fields, selectApprovals+` WHERE true`+page, args...)
 	}
-	return all(ctx, s, (*Approval).fields, selectApprovals+` WHERE subject = ANY($9::text[])`+page, append(args, subjects)...)
+	return all(ctx, s, (*Approval).fields, tailored+selectApprovals+` WHERE subject = ANY($9::text[])`+page, append(args, subjects)...)
 }

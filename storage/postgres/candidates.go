@@ -17,6 +17,9 @@ type Tool struct {
 	Consent catalog.Consent
 }
 
+// pastNames sorts after every name.
+const pastNames = "~"
+
 const manifestColumns = `c.app, c.kind, c.mode, c.url, c.release, c.catalog_digest`
 
 func manifestFields(into **icev1.Manifest, more ...any) []any {
@@ -109,10 +112,11 @@ func (s *Scope) ListCandidates(ctx context.Context, mode icev1.Mode, app string,
 	const page = `(synced_at, id) < ($3, $4) ORDER BY synced_at DESC, c.id DESC LIMIT $5`
 	switch at := after.time(); {
 	case queued:
+		first, last := s.appRange(app)
 		return s.ownIDs(ctx, mode, `id IN (
 			SELECT (SELECT n.id FROM candidates n WHERE n.app = a.app AND n.mode = $2 ORDER BY n.synced_at DESC, n.id DESC LIMIT 1)
-			FROM apps a WHERE $6::text IN ('', a.app))
-			AND NOT EXISTS (SELECT FROM versions WHERE candidate_id = c.id) AND `+page, at, after.ID, limit, app)
+			FROM apps a WHERE a.app BETWEEN $6 AND $7)
+			AND NOT EXISTS (SELECT FROM versions WHERE candidate_id = c.id) AND `+page, at, after.ID, limit, first, last)
 	case app != "":
 		return s.ownIDs(ctx, mode, `app = $6 AND `+page, at, after.ID, limit, app)
 	case s.tenant != icev1.PlatformTenant:
@@ -120,6 +124,17 @@ func (s *Scope) ListCandidates(ctx context.Context, mode icev1.Mode, app string,
 	default:
 		return s.ownIDs(ctx, mode, page, at, after.ID, limit)
 	}
+}
+
+// appRange bounds the names of the apps that the tenant owns or oversees, or of the one that is named.
+func (s *Scope) appRange(app string) (first, last string) {
+	switch {
+	case app != "":
+		return app, app
+	case s.tenant == icev1.PlatformTenant:
+		return "", pastNames
+	}
+	return s.tenant + "/", s.tenant + "/" + pastNames
 }
 
 // Tools reads a candidate's tools in name order, or none if it is out of sight.

@@ -95,14 +95,6 @@ func (c *Change) queue(sql string, args ...any) {
 	c.Scope.queue(sql, args...)
 }
 
-// updateListed queues an UPDATE whose rows are named by "= ANY" of a list, and has it planned for its arguments.
-// A generic plan expects a small tenant: it would read all of a large one's rows, and compare each with every element.
-func (c *Change) updateListed(sql string, args ...any) {
-	c.queue(`SET LOCAL plan_cache_mode = force_custom_plan`)
-	c.queue(sql, args...)
-	c.queue(`SET LOCAL plan_cache_mode = force_generic_plan`)
-}
-
 // Record chains the event to the tenant's log, and so advances the revision.
 func (c *Change) Record(e *icev1.AuditEvent) {
 	e.Tenant, e.Number, e.PreviousHash = c.tenant, c.Revision.Number+1, c.Revision.Head

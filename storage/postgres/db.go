@@ -17,6 +17,7 @@ import (
 const (
 	defaultConnections = 16
 	connectTimeout     = 5 * time.Second
+	genericPlans       = "force_generic_plan"
 )
 
 var (
@@ -50,9 +51,9 @@ func open(ctx context.Context, url string, checks ...func(*DB, context.Context) 
 	if err != nil {
 		return nil, err
 	}
-	// Every query has its index, so one plan serves all arguments and sizes. Planning each anew would cost more than running it.
+	// Planning a query anew would cost more than running it, so all but the tailored ones keep one plan, on their index.
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off`)
+		_, err := conn.Exec(ctx, `SET plan_cache_mode = `+genericPlans+`; SET enable_seqscan = off; SET jit = off`)
 		return err
 	}
 	single := config.Copy()

@@ -49,20 +49,20 @@ func (c *Change) AddKey(k *Key) {
 
 // EndKeys revokes keys or sessions, and the sessions that they opened.
 func (c *Change) EndKeys(ids []string) {
-	c.updateListed(`UPDATE keys SET ended = true WHERE tenant = $1 AND id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
-	c.updateListed(`UPDATE keys SET ended = true WHERE tenant = $1 AND parent_id = ANY($2::text[]) AND kind IN ('session', 'link') AND NOT ended`,
+	c.queue(tailored+`UPDATE keys SET ended = true WHERE tenant = $1 AND id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
+	c.queue(tailored+`UPDATE keys SET ended = true WHERE tenant = $1 AND parent_id = ANY($2::text[]) AND kind IN ('session', 'link') AND NOT ended`,
 		c.tenant, ids)
 }
 
 // Keys finds the key with that ID, and the keys of that member with the sessions that no key opened, revoked or not. Either may be empty.
 func (s *Scope) Keys(ctx context.Context, id, memberID string) ([]*Key, error) {
 	return all(ctx, s, (*Key).fields,
-		selectKeys+` WHERE tenant = $1 AND (id = $2 OR member_id = $3) AND (kind NOT IN ('session', 'link') OR parent_id = '') ORDER BY id`, s.tenant, id, memberID)
+		tailored+selectKeys+` WHERE tenant = $1 AND (id = $2 OR member_id = $3) AND (kind NOT IN ('session', 'link') OR parent_id = '') ORDER BY id`, s.tenant, id, memberID)
 }
 
 // KeysWithDescendants finds the given keys and all that were minted from them, revoked or not.
 func (s *Scope) KeysWithDescendants(ctx context.Context, ids []string) ([]*Key, error) {
-	return all(ctx, s, (*Key).fields, `
+	return all(ctx, s, (*Key).fields, tailored+`
 		WITH RECURSIVE family AS (
 			SELECT unnest($2::text[])::word AS id
 			UNION
@@ -76,7 +76,7 @@ func (s *Scope) ListKeys(ctx context.Context, memberID, after string, limit int)
 	if memberID == "" {
 		return all(ctx, s, (*Key).fields, selectKeys+page+` ORDER BY id LIMIT $3`, s.tenant, after, limit)
 	}
-	return all(ctx, s, (*Key).fields, selectKeys+page+` AND member_id = $4 ORDER BY id LIMIT $3`, s.tenant, after, limit, memberID)
+	return all(ctx, s, (*Key).fields, tailored+selectKeys+page+` AND member_id = $4 ORDER BY id LIMIT $3`, s.tenant, after, limit, memberID)
 }
 
 // KeyExists reports whether a key of any kind has that ID, ended or not.

@@ -36,9 +36,9 @@ func (c *Change) PutMember(m *Member) {
 
 // EndMember ends members with their keys, sessions, group places and approvals.
 func (c *Change) EndMember(ids ...string) {
-	c.updateListed(`UPDATE members SET ended = true WHERE tenant = $1 AND id = ANY($2::text[])`, c.tenant, ids)
-	c.updateListed(`UPDATE keys SET ended = true WHERE tenant = $1 AND member_id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
-	c.updateListed(`UPDATE memberships SET ended = true WHERE tenant = $1 AND member_id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
+	c.queue(tailored+`UPDATE members SET ended = true WHERE tenant = $1 AND id = ANY($2::text[])`, c.tenant, ids)
+	c.queue(tailored+`UPDATE keys SET ended = true WHERE tenant = $1 AND member_id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
+	c.queue(tailored+`UPDATE memberships SET ended = true WHERE tenant = $1 AND member_id = ANY($2::text[]) AND NOT ended`, c.tenant, ids)
 	subjects := make([]Subject, len(ids))
 	for i, id := range ids {
 		subjects[i] = MemberSubject(id)

@@ -17,11 +17,11 @@ func TestADeepPageReadsNoEarlierRows(t *testing.T) {
 	ctx, owner := t.Context(), connect(t, w.Database.OwnerURL)
 	for table, column := range map[string]string{"candidates": "synced_at", "calls": "at"} {
 		Must(owner.Exec(ctx, `INSERT INTO `+table+` SELECT copy.* FROM `+table+` original, generate_series(1, 5000) n,
-			jsonb_populate_record(original, jsonb_build_object('id', n, '`+column+`', to_timestamp(n))) copy; ANALYZE `+table))(t)
+			jsonb_populate_record(original, jsonb_build_object('id', n, '`+column+`', now() - n * interval '1 second')) copy; ANALYZE `+table))(t)
 	}
 
 	db := Must(postgres.Open(ctx, w.Database.RuntimeURL+"&application_name=pager"))(t)
-	deep := postgres.Moment{At: time.Unix(100, 0)}
+	deep := postgres.Moment{At: time.Now().Add(-4500 * time.Second)}
 	for _, list := range [][2]string{{"ice", ""}, {"acme", ""}, {"acme", "acme/shop"}} {
 		require.Len(t, Must(db.As(list[0]).ListCandidates(ctx, Prod.Mode(), list[1], false, deep, 10))(t), 10)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -38,12 +39,21 @@ func (s *Scope) bind() {
 	s.pending.Queue(`SELECT set_config('ice.tenant', $1, true)`, s.tenant)
 }
 
+// A statement that starts with tailored is planned for its arguments. That is for one that picks rows by a list, or could use
+// either of two indexes: a generic plan expects a small tenant, and would read all of a large one's rows.
+const tailored = `/* tailored */ `
+
 func (s *Scope) queue(sql string, args ...any) *pgx.QueuedQuery {
 	if s.pending == nil {
 		s.pending = &pgx.Batch{}
 		if s.conn == nil {
 			s.bind()
 		}
+	}
+	if strings.HasPrefix(sql, tailored) {
+		const plan = `SELECT set_config('plan_cache_mode', $1, true)`
+		s.pending.Queue(plan, "force_custom_plan")
+		defer s.pending.Queue(plan, genericPlans)
 	}
 	return s.pending.Queue(sql, args...)
 }
