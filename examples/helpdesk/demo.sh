@@ -55,7 +55,7 @@ check() {
 
 # call TEXT has the agent open a ticket through ICE, and stops the demo if the answer lacks TEXT.
 call() {
-  local answer address=${ice_url#http://} path=/mcp/demo/local/helpdesk
+  local answer= address=${ice_url#http://} path=/mcp/demo/local/helpdesk
   local request='{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"create_ticket","arguments":{"subject":"Printer","body":"It jams."}}}'
   printf '\nPOST %s\n%s\n\n' "$ice_url$path" "$request"
   # Bash makes the request itself, as a bare system has no curl.
@@ -63,7 +63,9 @@ call() {
   printf '%s\r\n' "POST $path HTTP/1.0" "Host: $address" "Authorization: Bearer $key" "Content-Length: ${#request}" \
     'Content-Type: application/json' 'Accept: application/json, text/event-stream' '' >&5
   printf %s "$request" >&5
-  answer=$(sed $'1,/^\r$/d' <&5)
+  IFS= read -r -d '' -t 60 -u 5 answer || true # it ends with the connection
+  answer=${answer#*$'\r\n\r\n'}
+  answer=${answer%$'\n\n'}
   echo "$answer"
   if [[ $answer != *"$1"* ]]; then
     cat "$scratch/log" >&2
