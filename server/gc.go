@@ -7,9 +7,9 @@ import (
 	"runtime/metrics"
 )
 
-const leastHeadroom, roomyHeap = 64 << 20, 360 << 20
+const leastHeadroom, roomyHeap = 64 << 20, 340 << 20
 
-// TuneGC lets the heap triple between collections while it stays within 360 MiB, and always grow by 64 MiB or by half. Go's default
+// TuneGC lets the heap triple between collections while it stays within 340 MiB, and always grow by 64 MiB or by half. Go's default
 // of doubling would mark the snapshots too often, and let a large heap take twice its size. GOGC, if set, is left alone.
 func TuneGC() {
 	if os.Getenv("GOGC") != "" {

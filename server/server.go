@@ -52,6 +52,8 @@ type Config struct {
 	Log        *slog.Logger
 	// Traces may be nil.
 	Traces trace.TracerProvider
+	// Ready, if set, is called once nothing can stop the replica from starting.
+	Ready func()
 	// Now tells what has expired. Default: the system's clock.
 	Now func() time.Time
 }
@@ -117,6 +119,9 @@ func Serve(ctx context.Context, config Config) error {
 	handler, routesErr := routes(ctx, config, p, api)
 	if err := cmp.Or(apiErr, routesErr, p.signer.CheckSealer(context.WithoutCancel(ctx))); err != nil {
 		return errors.Join(err, config.Close())
+	}
+	if config.Ready != nil {
+		config.Ready()
 	}
 	context.AfterFunc(ctx, api.health.Shutdown)
 	context.AfterFunc(ctx, p.gateway.StopListening)

@@ -16,9 +16,12 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	transport "google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"pgregory.net/rapid"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/ice-develop/ice/internal/visible"
 )
@@ -134,6 +137,19 @@ func TestPrivateCA(t *testing.T) {
 	if err := ping(t.Context()); err == nil || !strings.Contains(err.Error(), "ICE_CA_FILE") {
 		t.Errorf("with a missing CA file: %v", err)
 	}
+}
+
+func TestAnUnknownAuthorityNamesTheRemedy(t *testing.T) {
+	server := httptest.NewUnstartedServer(nil)
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	address := server.Listener.Addr().String()
+	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(transport.NewTLS(nil)))
+	require.NoError(t, err)
+	defer conn.Close()
+	_, err = grpc_health_v1.NewHealthClient(conn).Check(t.Context(), nil)
+	require.ErrorContains(t, explain(err, address), "ICE_CA_FILE")
 }
 
 func TestVisible(t *testing.T) {

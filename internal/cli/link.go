@@ -131,7 +131,11 @@ func explain(err error, server string) error {
 	switch failure.Code() {
 	case codes.Unavailable:
 		cause := strings.Trim(strings.TrimPrefix(message, "connection error: desc = "), `"`)
-		message = fmt.Sprintf("cannot reach ICE at %s: check that it is running there\n%s", server, cause)
+		advice := "check that it is running there"
+		if strings.Contains(cause, "certificate signed by unknown authority") {
+			advice = "if its certificate is from your own authority, name that one's PEM file in ICE_CA_FILE"
+		}
+		message = fmt.Sprintf("cannot reach ICE at %s: %s\n%s", server, advice, cause)
 	case codes.DeadlineExceeded:
 		message = fmt.Sprintf("ICE at %s did not answer in time; a change may or may not have been made", server)
 	case codes.Canceled:

@@ -130,8 +130,10 @@ func (f *devFlags) serve(ctx context.Context, cmd *cobra.Command, home *cli.Home
 	if err := storeKeys(ctx, home, database.OwnerURL, config.GRPC.Addr().String()); err != nil {
 		return err
 	}
-	printf(cmd, "ICE is ready. Stop it with Ctrl-C.\ngRPC  %s\nHTTP  http://%s\nData  %s\n\nNext, in another terminal: waid login --env local --tenant %s\n",
-		config.GRPC.Addr(), config.HTTP.Addr(), f.data, devTenant)
+	config.Ready = func() {
+		printf(cmd, "ICE is ready. Stop it with Ctrl-C.\ngRPC  %s\nHTTP  http://%s\nData  %s\n\nNext, in another terminal: waid login --env local --tenant %s\n",
+			config.GRPC.Addr(), config.HTTP.Addr(), f.data, devTenant)
+	}
 	server.TuneGC()
 	return server.Serve(ctx, config)
 }

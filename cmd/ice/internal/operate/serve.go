@@ -101,7 +101,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 	if err := f.listen(ctx, &config, offLoopback); err != nil {
 		return err
 	}
-	config.Log.Info("serving", "grpc", config.GRPC.Addr().String(), "http", config.HTTP.Addr().String(), "tls", config.TLS != nil)
+	config.Ready = func() {
+		config.Log.Info("serving", "grpc", config.GRPC.Addr().String(), "http", config.HTTP.Addr().String(), "tls", config.TLS != nil)
+	}
 	server.TuneGC()
 	return server.Serve(ctx, config)
 }
