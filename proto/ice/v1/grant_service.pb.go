@@ -402,7 +402,8 @@ func (x *RevokeRequest) GetTools() []string {
 type RevokeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The tools whose approvals this call ended.
-	Tools         []string     `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	Tools []string `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	// At most 5,000. If there are more, those of the subjects that cover the fewest members are left out.
 	StillLive     []*StillLive `protobuf:"bytes,2,rep,name=still_live,json=stillLive,proto3" json:"still_live,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
