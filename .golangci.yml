@@ -31,7 +31,7 @@ linters:
           files:
             - "**/cmd/waid/**"
             - "**/cmd/ice/internal/command/**"
-            - "**/internal/{audit,catalog,cli,connect,exactjson,names,refusal,roster,secret,visible}/**"
+            - "**/internal/{audit,catalog,cli,connect,exactjson,names,pages,refusal,roster,secret,visible}/**"
             - "**/proto/**"
             - "!$test"
           deny:

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/ice-develop/ice/internal/cli"
+	"github.com/ice-develop/ice/internal/pages"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -20,7 +20,7 @@ func diffRow(tools template) row {
 			*id = candidate.GetId()
 		}
 		compare := func(ctx context.Context) error {
-			answer, err := cli.All(as(ctx, t.session), icev1.NewReviewServiceClient(r.ice.conn).Diff, request)
+			answer, err := pages.All(as(ctx, t.session), icev1.NewReviewServiceClient(r.ice.conn).Diff, request)
 			return expect(err, len(answer.GetTools()) == len(tools.names), answer.GetCounts())
 		}
 		both := []byte("[" + string(tools.freshFile()) + "," + string(tools.freshFile()) + "]")

@@ -22,12 +22,6 @@ func Time(t *timestamppb.Timestamp) string {
 // List writes words as one cell of a table, "-" if they say nothing.
 func List(words ...string) string { return cmp.Or(strings.Join(words, ","), "-") }
 
-// ShortID is a prefix of a candidate's ID that commands accept.
-func ShortID(id string) string {
-	hex := strings.TrimPrefix(id, "sha256:")
-	return hex[:min(len(hex), 12)]
-}
-
 // Map applies f to each item.
 func Map[T, U any](items []T, f func(T) U) []U {
 	mapped := make([]U, len(items))

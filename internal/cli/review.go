@@ -76,7 +76,7 @@ func label(side string) string {
 	if strings.Contains(side, "/") {
 		return side
 	}
-	return ShortID(side)
+	return names.ShortID(side)
 }
 
 func flagged(tool *icev1.ToolDiff) bool {

@@ -43,8 +43,8 @@ func appPage(v *visit) (view, error) {
 	return view{name: "app", Title: v.app(), Section: "apps", Data: shown}, err
 }
 
-func (v *visit) versionCatalog(number int32) catalog {
-	return catalog{names.Version(v.app(), number), func(f *icev1.ListCandidateToolsRequest) (toolList, error) {
+func (v *visit) versionCatalog(number int32) toolSource {
+	return toolSource{names.Version(v.app(), number), func(f *icev1.ListCandidateToolsRequest) (toolList, error) {
 		return v.api.ListVersionTools(v.ctx, &icev1.ListVersionToolsRequest{
 			App: v.app(), Version: number, Search: f.Search, Severity: f.Severity, Names: f.Names, PageSize: f.PageSize, PageToken: f.PageToken,
 		})

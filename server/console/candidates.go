@@ -17,10 +17,10 @@ func candidatesPage(v *visit) (view, error) {
 	return view{name: "candidates", Title: "Candidates", Section: "candidates", Data: data{"List": list}, refused: err}, nil
 }
 
-func (v *visit) candidate() (*icev1.Candidate, catalog, error) {
+func (v *visit) candidate() (*icev1.Candidate, toolSource, error) {
 	resp, err := v.api.GetCandidate(v.ctx, &icev1.GetCandidateRequest{Id: v.r.PathValue("id")})
 	id := resp.GetCandidate().GetId()
-	return resp.GetCandidate(), catalog{id, func(filter *icev1.ListCandidateToolsRequest) (toolList, error) {
+	return resp.GetCandidate(), toolSource{id, func(filter *icev1.ListCandidateToolsRequest) (toolList, error) {
 		filter.Id = id
 		return v.api.ListCandidateTools(v.ctx, filter)
 	}}, err

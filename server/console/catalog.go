@@ -16,8 +16,8 @@ type toolList interface {
 	GetNextPageToken() string
 }
 
-// A catalog is a candidate or a version, whose tools different RPCs list.
-type catalog struct {
+// A toolSource is a candidate or a version, whose tools different RPCs list.
+type toolSource struct {
 	// name is what Diff takes.
 	name  string
 	tools func(filter *icev1.ListCandidateToolsRequest) (toolList, error)
@@ -29,7 +29,7 @@ type diff struct {
 	Added map[string]*icev1.Tool
 }
 
-func (v *visit) diff(from string, to catalog) (*diff, error) {
+func (v *visit) diff(from string, to toolSource) (*diff, error) {
 	resp, err := v.api.Diff(v.ctx, &icev1.DiffRequest{From: from, To: to.name, PageSize: toolsPerPage, PageToken: v.Query("after")})
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (v *visit) diff(from string, to catalog) (*diff, error) {
 
 // browse adds the tab that the URL asks for: the changes since another version, the tools, or those with findings.
 // Without a version to compare with, there are no changes to show.
-func (v *visit) browse(shown data, from string, c catalog) (err error) {
+func (v *visit) browse(shown data, from string, c toolSource) (err error) {
 	tab := cmp.Or(v.Query("tab"), "changes")
 	if tab == "changes" && from == "" {
 		tab = "tools"

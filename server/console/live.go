@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ice-develop/ice/internal/connect"
+	"github.com/ice-develop/ice/internal/pages"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -20,15 +21,11 @@ func toolsPage(v *visit) (view, error) {
 }
 
 func connectPage(v *visit) (view, error) {
-	var live []*icev1.LiveTool
-	request := &icev1.ListLiveToolsRequest{PageSize: 1000}
-	for more := true; more; more = request.PageToken != "" {
-		list, err := v.api.ListLiveTools(v.ctx, request)
-		if err != nil {
-			return view{}, err
-		}
-		live, request.PageToken = append(live, list.Tools...), list.NextPageToken
+	list, err := pages.All(v.ctx, v.api.ListLiveTools, &icev1.ListLiveToolsRequest{})
+	if err != nil {
+		return view{}, err
 	}
+	live := list.Tools
 	setup := connect.Plan(v.Session, live, false, cmp.Or(v.Minted.GetSecret(), "YOUR_AGENT_KEY"))
 	signIn, err := v.api.GetSignIn(v.ctx, &icev1.GetSignInRequest{Tenant: v.Session.Tenant})
 	shown := data{"Setup": setup, "Live": len(live), "SSO": signIn.GetPublicUrl() != ""}

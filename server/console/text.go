@@ -16,7 +16,7 @@ import (
 )
 
 var functions = template.FuncMap{
-	"show": show, "sentence": sentence, "when": when, "short": short, "cut": names.Cut, "some": names.Some,
+	"show": show, "sentence": sentence, "when": when, "short": names.ShortID, "cut": names.Cut, "some": names.Some,
 	"join": strings.Join, "split": strings.SplitN,
 	"someOf": func(items []string, total int32) string { return names.SomeOf(items, int(total)) },
 	"count":  func(n any, noun string) string { return names.Count(reflect.ValueOf(n).Int(), noun) },
@@ -80,9 +80,4 @@ func when(t *timestamppb.Timestamp) string {
 		return "never"
 	}
 	return t.AsTime().Format("2 Jan 2006, 15:04 UTC")
-}
-
-func short(digest string) string {
-	digits := strings.TrimPrefix(digest, "sha256:")
-	return digits[:min(len(digits), 12)]
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/catalog/schema"
 	"github.com/ice-develop/ice/internal/exactjson"
 	"github.com/ice-develop/ice/internal/names"
@@ -42,6 +43,8 @@ type arguments struct {
 	root object
 }
 
+var effects = [...]string{catalog.ReadOnly: "read-only", catalog.Additive: "writes", catalog.Destructive: "may be destructive"}
+
 func readTool(t *icev1.Tool) tool {
 	decoded, _ := exactjson.Decode([]byte(t.Definition)) // a stored definition is valid
 	definition := as[object](decoded)
@@ -51,14 +54,8 @@ func readTool(t *icev1.Tool) tool {
 		High:  slices.ContainsFunc(t.Findings, func(f *icev1.Finding) bool { return f.Severity == icev1.Severity_SEVERITY_HIGH }),
 		input: as[object](definition["inputSchema"]),
 	}
-	switch {
-	case hints["readOnlyHint"] == true:
-		read.Effect = "read-only"
-	case hints["destructiveHint"] == false:
-		read.Effect = "writes"
-	default:
-		read.Effect = "may be destructive"
-	}
+	members, _ := exactjson.Split([]byte(t.Definition))
+	read.Effect = effects[catalog.ConductOf(members)]
 	return read
 }
 

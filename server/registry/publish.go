@@ -79,7 +79,7 @@ func acceptFindings(candidate *icev1.Candidate, accept bool) (string, error) {
 		return strconv.Itoa(int(candidate.HighFindings)), nil
 	}
 	return "", refusal.HighFindings.Errorf("the candidate has %s: read them in `ice candidate show %s`, and add --accept-findings if they are harmless",
-		names.Count(candidate.HighFindings, "high finding"), candidate.Id[len(idScheme):][:12])
+		names.Count(candidate.HighFindings, "high finding"), names.ShortID(candidate.Id))
 }
 
 func upgradeImpacts(ctx context.Context, c *identity.Caller, next *postgres.Version) ([]*icev1.UpgradeImpact, error) {

@@ -107,7 +107,7 @@ func MayBreak(change *icev1.Change) bool {
 // whole shows everything of a tool that a model would read.
 func (l *list) whole(class icev1.ChangeClass, why string, tool *catalog.Tool) {
 	essence := tool.Essence()
-	l.add("", class, why+"; for "+icev1.Word(tool.Role)+" and above; "+conductOf(essence).String(), words("", essence.Text("description"))...)
+	l.add("", class, why+"; for "+icev1.Word(tool.Role)+" and above; "+catalog.ConductOf(essence).String(), words("", essence.Text("description"))...)
 	for _, m := range essence {
 		if m.Name != "name" && m.Name != "description" {
 			l.add(exactjson.Child("", m.Name), other, "added", words("", string(m.Value))...)
@@ -135,7 +135,7 @@ func (l *list) definition(before, after exactjson.Object) {
 		value, _ := exactjson.Decode(newValues[name])
 		switch {
 		case name == "annotations":
-			l.annotations(conductOf(before), conductOf(after), object(old), object(value))
+			l.annotations(catalog.ConductOf(before), catalog.ConductOf(after), object(old), object(value))
 		case name == "outputSchema" && value == nil:
 			l.add(pointer, breaking, "the output schema is gone")
 		case name == "inputSchema" || name == "outputSchema" && old != nil:

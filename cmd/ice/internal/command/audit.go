@@ -15,6 +15,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/pages"
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
@@ -50,7 +51,7 @@ func auditList() *cobra.Command {
 			if follow || lines {
 				return readLog(ctx, c, request, follow, show)
 			}
-			all, err := cli.All(ctx, c.API.ListAuditEvents, request)
+			all, err := pages.All(ctx, c.API.ListAuditEvents, request)
 			if err != nil {
 				return err
 			}

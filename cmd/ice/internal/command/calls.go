@@ -11,6 +11,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/pages"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -24,7 +25,7 @@ func auditCalls() *cobra.Command {
 		Example: "ice audit calls\nice audit calls demo/helpdesk --member dev --since 24h --limit 0",
 		Args:    []cli.Arg{cli.Optional(appArg(&request.App, appNames))},
 		Run: func(ctx context.Context, c *cli.Call) error {
-			all, err := cli.First(ctx, cmp.Or(int(limit), math.MaxInt), c.API.ListCalls, request)
+			all, err := pages.First(ctx, cmp.Or(int(limit), math.MaxInt), c.API.ListCalls, request)
 			if err != nil {
 				return err
 			}

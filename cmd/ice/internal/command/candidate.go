@@ -9,6 +9,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/pages"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -22,14 +23,14 @@ func candidateList() *cobra.Command {
 		Args:    []cli.Arg{cli.Optional(appArg(&request.App, syncedApps))},
 		As:      cli.WidestView,
 		Run: func(ctx context.Context, c *cli.Call) error {
-			all, err := cli.All(ctx, c.API.ListCandidates, request)
+			all, err := pages.All(ctx, c.API.ListCandidates, request)
 			if err != nil {
 				return err
 			}
 			c.Result(all, cli.Map(all.GetCandidates(), (*icev1.Candidate).GetId)...)
 			c.Table("ID,APP,RELEASE,TOOLS,FINDINGS,VERSION,SYNCED,BY", cli.Map(all.GetCandidates(), func(one *icev1.Candidate) []string {
 				return []string{
-					cli.ShortID(one.GetId()), one.GetManifest().GetApp(), cli.List(one.GetManifest().GetRelease()),
+					names.ShortID(one.GetId()), one.GetManifest().GetApp(), cli.List(one.GetManifest().GetRelease()),
 					cli.Number(one.GetToolCount()), findingsCell(one), versionCell(one.GetVersion()), cli.Time(one.GetSyncTime()), one.GetSyncedBy(),
 				}
 			}))
@@ -63,7 +64,7 @@ func candidateShow() *cobra.Command {
 				c.Fields(manifestFields(id, response.GetCandidate().GetManifest())...)
 				return nil
 			}
-			all, err := cli.All(ctx, c.API.ListCandidateTools, &icev1.ListCandidateToolsRequest{Id: id})
+			all, err := pages.All(ctx, c.API.ListCandidateTools, &icev1.ListCandidateToolsRequest{Id: id})
 			if err != nil {
 				return err
 			}
@@ -87,7 +88,7 @@ func showCandidate(c *cli.Call, candidate *icev1.Candidate, tools []*icev1.Tool)
 	)...)
 	toolTable(c, tools)
 	if candidate.GetVersion() == 0 {
-		c.HandOver("Next, an ICE admin publishes it", "ice", "publish", cli.ShortID(candidate.GetId()))
+		c.HandOver("Next, an ICE admin publishes it", "ice", "publish", names.ShortID(candidate.GetId()))
 	}
 }
 
@@ -100,7 +101,7 @@ func candidateCatalog() *cobra.Command {
 		Args:    []cli.Arg{candidateArg(&request.Id)},
 		As:      cli.WidestView,
 		Run: func(ctx context.Context, c *cli.Call) error {
-			all, err := cli.All(ctx, c.API.ListCandidateTools, request)
+			all, err := pages.All(ctx, c.API.ListCandidateTools, request)
 			if err == nil {
 				definitions := cli.Map(all.GetTools(), (*icev1.Tool).GetDefinition)
 				c.Document("{\"tools\":[\n" + strings.Join(definitions, ",\n") + "\n]}")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/pages"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -48,7 +49,7 @@ func tools() *cobra.Command {
 		Example: "ice tools\nice tools demo/helpdesk --member ci -q",
 		Args:    []cli.Arg{cli.Optional(appArg(&request.App, appNames))},
 		Run: func(ctx context.Context, c *cli.Call) error {
-			all, err := cli.All(ctx, c.API.ListLiveTools, request)
+			all, err := pages.All(ctx, c.API.ListLiveTools, request)
 			if err != nil {
 				return err
 			}

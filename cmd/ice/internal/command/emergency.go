@@ -124,13 +124,13 @@ func purge(ctx context.Context, c *cli.Call, request *icev1.PurgeCandidateReques
 	}
 	c.Result(response, cli.Map(response.GetCandidates(), (*icev1.Candidate).GetId)...)
 	if request.GetDryRun() {
-		c.Sayf("This would destroy catalog %s, and withdraw any version of these candidates:", cli.ShortID(response.GetCatalogDigest()))
+		c.Sayf("This would destroy catalog %s, and withdraw any version of these candidates:", names.ShortID(response.GetCatalogDigest()))
 	} else {
 		c.Sayf("Destroyed catalog %s, and withdrew any version of these candidates. Other catalogs that hold the secret need their own purge.",
-			cli.ShortID(response.GetCatalogDigest()))
+			names.ShortID(response.GetCatalogDigest()))
 	}
 	c.Table("CANDIDATE,MODE,APP,VERSION", cli.Map(response.GetCandidates(), func(one *icev1.Candidate) []string {
-		return []string{cli.ShortID(one.GetId()), icev1.Word(one.GetManifest().GetMode()), one.GetManifest().GetApp(), versionCell(one.GetVersion())}
+		return []string{names.ShortID(one.GetId()), icev1.Word(one.GetManifest().GetMode()), one.GetManifest().GetApp(), versionCell(one.GetVersion())}
 	}))
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/pages"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -73,7 +74,7 @@ func groupList() *cobra.Command {
 		Long:    "`ice member list` shows who is in each.",
 		Example: "ice group list",
 		Run: func(ctx context.Context, c *cli.Call) error {
-			all, err := cli.All(ctx, c.API.ListGroups, &icev1.ListGroupsRequest{})
+			all, err := pages.All(ctx, c.API.ListGroups, &icev1.ListGroupsRequest{})
 			if err != nil {
 				return err
 			}

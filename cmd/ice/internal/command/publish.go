@@ -9,6 +9,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/cli"
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/pages"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -76,7 +77,7 @@ func rehearsePublication(ctx context.Context, c *cli.Call, response *icev1.Publi
 	if err != nil {
 		return err
 	}
-	tools, err := cli.All(ctx, c.API.ListCandidateTools, &icev1.ListCandidateToolsRequest{Id: version.GetCandidateId()})
+	tools, err := pages.All(ctx, c.API.ListCandidateTools, &icev1.ListCandidateToolsRequest{Id: version.GetCandidateId()})
 	if err != nil {
 		return err
 	}

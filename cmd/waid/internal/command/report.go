@@ -26,7 +26,7 @@ func showSynced(c *cli.Call, submission *project.Submission, sent *catalog.Catal
 		return
 	}
 	c.Sayf("Nothing of it is live yet.")
-	c.HandOver("Next, an ICE admin publishes it", "ice", "publish", cli.ShortID(candidate.GetId()))
+	c.HandOver("Next, an ICE admin publishes it", "ice", "publish", names.ShortID(candidate.GetId()))
 }
 
 func showRehearsed(c *cli.Call, submission *project.Submission, sent *catalog.Catalog, candidate *icev1.Candidate) {

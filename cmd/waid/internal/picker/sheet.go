@@ -66,7 +66,7 @@ func newSheet(item *project.Item) *sheet {
 	annotations, _ := exactjson.Split(members.Get("annotations"))
 	findings := catalog.Tool{Name: item.Name, Definition: canonical}.Findings()
 	s.high = s.addFindings(findings, icev1.Severity_SEVERITY_HIGH, danger)
-	s.addHints(annotations)
+	s.addHints(catalog.ConductOf(members), annotations)
 	if title := cmp.Or(members.Text("title"), annotations.Text("title")); title != "" {
 		s.add(0, strong, title)
 	}
@@ -98,13 +98,13 @@ func (s *sheet) addFindings(findings []*icev1.Finding, severity icev1.Severity, 
 }
 
 // addHints follows MCP, by which a tool that says nothing may destroy, and may reach outside.
-func (s *sheet) addHints(annotations exactjson.Object) {
+func (s *sheet) addHints(conduct catalog.Conduct, annotations exactjson.Object) {
 	stated := func(hint string) string { return string(annotations.Get(hint + "Hint")) }
 	hints := []string{"may write and destroy (not stated)"}
 	switch {
-	case stated("readOnly") == "true":
+	case conduct == catalog.ReadOnly:
 		s.effect, hints[0] = "reads", "read-only"
-	case stated("destructive") == "false":
+	case conduct == catalog.Additive:
 		s.effect, hints[0] = "writes", "writes, not destructive"
 	case stated("destructive") == "true":
 		s.effect, hints[0] = "destroys", "writes, destructive"

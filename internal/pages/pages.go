@@ -1,4 +1,5 @@
-package cli
+// Package pages follows the API's lists through their pages.
+package pages
 
 import (
 	"context"
