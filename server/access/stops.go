@@ -16,7 +16,7 @@ const namedMembers = 10
 // It asks the live function once for each cohort of members who stand alike towards a tool,
 // since asking for every member and tool would take minutes in a large tenant.
 func (a *App) Stops(other *App, tenant *Snapshot) (stops []*icev1.StoppedTool) {
-	census, holdings := takeCensus(tenant), a.Installation.byTool()
+	census, holdings := a.takeCensus(tenant), a.Installation.byTool()
 	anyone := tenant.StandIn(postgres.RoleSubject(icev1.Role_ROLE_ADMIN))
 	for _, tool := range a.Tools.Names() {
 		// Two subjects' approvals that get the same answers are interchangeable.
@@ -54,12 +54,13 @@ func (i *Installation) byTool() map[string][]*holding {
 // A census numbers a tenant's members, so that any set of them is a bitmap.
 type census struct {
 	members []*Member
+	// covered has the members of each subject that holds an approval.
 	covered sets[postgres.Subject]
 	// ranks part the members by all that the live function reads of them, but for their subjects.
 	ranks []*roaring.Bitmap
 }
 
-func takeCensus(tenant *Snapshot) *census {
+func (a *App) takeCensus(tenant *Snapshot) *census {
 	type rank struct {
 		role      icev1.Role
 		mcpAccess bool
@@ -67,8 +68,8 @@ func takeCensus(tenant *Snapshot) *census {
 	c, ranks := &census{members: slices.Collect(tenant.Members("")), covered: sets[postgres.Subject]{}}, sets[rank]{}
 	for i, member := range c.members {
 		ranks.at(rank{member.Role, member.MCPAccess}).AddInt(i)
-		for _, subject := range member.Subjects {
-			c.covered.at(subject).AddInt(i)
+		for _, held := range a.For(member).held {
+			c.covered.at(held.subject).AddInt(i)
 		}
 	}
 	c.ranks = slices.Collect(maps.Values(ranks))
