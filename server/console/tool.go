@@ -46,17 +46,15 @@ type arguments struct {
 var effects = [...]string{catalog.ReadOnly: "read-only", catalog.Additive: "writes", catalog.Destructive: "may be destructive"}
 
 func readTool(t *icev1.Tool) tool {
-	decoded, _ := exactjson.Decode([]byte(t.Definition)) // a stored definition is valid
-	definition := as[object](decoded)
-	hints := as[object](definition["annotations"])
-	read := tool{
-		Tool: t, Title: cmp.Or(as[string](definition["title"]), as[string](hints["title"])), Description: as[string](definition["description"]),
-		High:  slices.ContainsFunc(t.Findings, func(f *icev1.Finding) bool { return f.Severity == icev1.Severity_SEVERITY_HIGH }),
-		input: as[object](definition["inputSchema"]),
+	definition, _ := exactjson.Split([]byte(t.Definition)) // a stored definition is valid
+	hints, _ := exactjson.Split(definition.Get("annotations"))
+	input, _ := exactjson.Decode(definition.Get("inputSchema"))
+	return tool{
+		Tool: t, Title: cmp.Or(definition.Text("title"), hints.Text("title")), Description: definition.Text("description"),
+		Effect: effects[catalog.ConductOf(definition)],
+		High:   slices.ContainsFunc(t.Findings, func(f *icev1.Finding) bool { return f.Severity == icev1.Severity_SEVERITY_HIGH }),
+		input:  as[object](input),
 	}
-	members, _ := exactjson.Split([]byte(t.Definition))
-	read.Effect = effects[catalog.ConductOf(members)]
-	return read
 }
 
 // JSON is the whole definition.
