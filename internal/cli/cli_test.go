@@ -15,13 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 	transport "google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"pgregory.net/rapid"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/ice-develop/ice/internal/visible"
 )
