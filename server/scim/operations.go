@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	filter "github.com/scim2/filter-parser/v2"
 )
 
 const maxOperations = 10_000
@@ -67,24 +65,13 @@ func (k *kind) assignments(verb string, attributes object) (all []operation) {
 
 // operationAt gives an operation on no attribute for a path that ICE keeps nothing at.
 func (k *kind) operationAt(verb, path string, value any) (operation, error) {
-	o := operation{verb: verb, value: value}
 	path = withoutSchema(path, k.schema)
 	name, _, _ := strings.Cut(path, "[")
 	if name, _, _ = strings.Cut(strings.ToLower(name), "."); !slices.Contains(k.attributes, name) {
-		return o, nil
+		return operation{verb: verb, value: value}, nil
 	}
-	if err := checkExpression(path); err != nil {
-		return o, err
-	}
-	parsed, err := filter.ParsePath([]byte(path))
-	if err != nil {
-		return o, badRequest("invalidPath", "%.200q is not a path", path)
-	}
-	o.attribute, o.part = name, strings.ToLower(cmp.Or(parsed.AttributePath.SubAttributeName(), parsed.SubAttributeName()))
-	if parsed.ValueExpression != nil {
-		o.where, err = conditionOf(parsed.ValueExpression)
-	}
-	return o, err
+	part, where, err := parsePath(path)
+	return operation{verb: verb, attribute: name, part: part, where: where, value: value}, err
 }
 
 func withoutSchema(path, schema string) string {

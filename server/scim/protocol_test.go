@@ -22,13 +22,16 @@ func TestFiltersAndPages(t *testing.T) {
 		ids[name] = s.Create("/Users", fmt.Sprintf(`{"userName":%q,"externalId":"X%d","active":%t,"emails":[{"value":"%[2]d@x.example"}]}`, name, i, i > 0))
 	}
 	for filter, want := range map[string][]string{
-		`userName eq "acme\\ZOË"`:             {`ACME\zoë`},
-		`USERNAME Eq "o\"b(r)[i]((en"`:        {`o"b(r)[i]((en`},
-		`userName eq "\u674E"`:                {"李"},
-		`externalId eq "x0"`:                  nil,
-		`externalId eq "0@x.example"`:         nil,
-		`active eq false or userName sw "ad"`: {`ACME\zoë`, "admin"},
-		`not (externalId pr)`:                 {"admin"},
+		`userName eq "acme\\ZOË"`:                                         {`ACME\zoë`},
+		`USERNAME Eq "o\"b(r)[i]((en"`:                                    {`o"b(r)[i]((en`},
+		`userName eq "\u674E"`:                                            {"李"},
+		`externalId eq "x0"`:                                              nil,
+		`externalId eq "0@x.example"`:                                     nil,
+		`active eq false or userName sw "ad"`:                             {`ACME\zoë`, "admin"},
+		`userName eq "1" or userName eq "李"`:                              {"李"},
+		`userName eq "admin" or userName eq "0"`:                          {"admin"},
+		`emails[value ne "]"].value eq "2@x.example"`:                     {"李"},
+		`not (externalId pr)`:                                             {"admin"},
 		`emails co "@X." and (externalId gt "X0") and externalId ne "X1"`: {"李"},
 		`urn:ietf:params:scim:schemas:core:2.0:User:userName ew "MIN"`:    {"admin"},
 	} {
@@ -85,6 +88,8 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 		{400, "PATCH", group, Patch(`{"op":"remove","path":"members[value pr]"}`), "invalidFilter"},
 		{400, "GET", "/Users?filter=" + url.QueryEscape(`title eq "x"`), "", "keeps no attribute"},
 		{400, "GET", "/Users?filter=userName", "", "invalidFilter"},
+		{400, "GET", "/Users?filter=" + url.QueryEscape(`userName eq "\q"`), "", "not a JSON string"},
+		{400, "GET", "/Users?filter=" + url.QueryEscape(`userName eq "a" or userName eq "0`), "", "not a filter"},
 		{400, "GET", "/Users?filter=" + strings.Repeat("(", 500), "", "pairs of brackets"},
 		{400, "GET", "/Users?count=many", "", "whole number"},
 		{404, "PUT", "/Users/nobody", `{"userName":"x"}`, "no user"},

@@ -2,18 +2,11 @@ package scim
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-	filter "github.com/scim2/filter-parser/v2"
-
 	"github.com/ice-develop/ice/internal/names"
 )
-
-// The parser backtracks, and each level of brackets multiplies its work.
-const maxExpression, maxBrackets = 2000, 4
 
 // A condition is a filter, ready to judge resources.
 type condition struct {
@@ -23,67 +16,6 @@ type condition struct {
 	// The names are in lower case.
 	attribute, part string
 	value           any
-}
-
-// entraPath matches emails[type eq "work"].value eq "…", which Entra sends and the grammar lacks.
-var entraPath = regexp.MustCompile(`^(\w+\[[^\]]+)\]\.(\w+ \w\w "(?:[^"\\]|\\.)*")$`)
-
-func parseFilter(text string) (*condition, error) {
-	if text = strings.TrimSpace(text); text == "" {
-		return nil, nil
-	}
-	if err := checkExpression(text); err != nil {
-		return nil, err
-	}
-	expression, err := filter.ParseFilter([]byte(entraPath.ReplaceAllString(text, "$1 and $2]")))
-	if err != nil {
-		return nil, badRequest("invalidFilter", "%.200q is not a filter", text)
-	}
-	return conditionOf(expression)
-}
-
-var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
-func checkExpression(text string) error {
-	if len(text) <= maxExpression {
-		if bare := quoted.ReplaceAllString(text, ""); strings.Count(bare, "(")+strings.Count(bare, "[") <= maxBrackets {
-			return nil
-		}
-	}
-	return badRequest("invalidFilter", "a filter may have %d bytes and %d pairs of brackets", maxExpression, maxBrackets)
-}
-
-func conditionOf(expression filter.Expression) (c *condition, err error) {
-	var operands []filter.Expression
-	switch e := expression.(type) {
-	case *filter.LogicalExpression:
-		c, operands = &condition{operator: string(e.Operator)}, []filter.Expression{e.Left, e.Right}
-	case *filter.NotExpression:
-		c, operands = &condition{operator: "not"}, []filter.Expression{e.Expression}
-	case *filter.ValuePath:
-		c, operands = &condition{operator: "[]", attribute: strings.ToLower(e.AttributePath.AttributeName)}, []filter.Expression{e.ValueFilter}
-	case *filter.AttributeExpression:
-		c = &condition{
-			operator: strings.ToLower(string(e.Operator)), value: e.CompareValue,
-			attribute: strings.ToLower(e.AttributePath.AttributeName), part: strings.ToLower(e.AttributePath.SubAttributeName()),
-		}
-		// The parser leaves a string's escapes in it.
-		if escaped, ok := c.value.(string); ok {
-			text, err := jsontext.AppendUnquote(nil, `"`+escaped+`"`)
-			if err != nil {
-				return nil, badRequest("invalidFilter", "%.200q is not a JSON string", escaped)
-			}
-			c.value = string(text)
-		}
-	}
-	for _, operand := range operands {
-		inner, err := conditionOf(operand)
-		if err != nil {
-			return nil, err
-		}
-		c.operands = append(c.operands, inner)
-	}
-	return c, nil
 }
 
 // holds judges a resource, or an item of a list.
