@@ -88,9 +88,9 @@ func Open(blob []byte, wantDigest string) (*Catalog, error) {
 	var stored struct {
 		Format jsontext.Value `json:"format"`
 		Tools  []struct {
-			Definition jsontext.Value `json:"definition"`
-			Name       string         `json:"name"`
-			Role       string         `json:"role"`
+			Definition rawText `json:"definition"`
+			Name       string  `json:"name"`
+			Role       string  `json:"role"`
 		} `json:"tools"`
 	}
 	if err := json.Unmarshal(blob, &stored, jsontext.AllowDuplicateNames(true)); err != nil {
@@ -108,4 +108,12 @@ func Open(blob []byte, wantDigest string) (*Catalog, error) {
 		c.Tools[i] = Tool{Name: tool.Name, Role: role, Definition: string(tool.Definition)}
 	}
 	return c, nil
+}
+
+// rawText is a JSON value as it was written.
+type rawText string
+
+func (t *rawText) UnmarshalJSON(text []byte) error {
+	*t = rawText(text)
+	return nil
 }

@@ -35,14 +35,14 @@ func (c *Catalog) Profile(name string) Profile {
 }
 
 func (t Tool) profile() Profile {
-	profile := Profile{Name: t.Name, Effect: t.Effect()}
 	if t.Definition == "" {
-		return profile
+		return Profile{Name: t.Name}
 	}
+	definition, _ := exactjson.Split([]byte(t.Definition))
+	profile := Profile{Name: t.Name, Effect: EffectOf(definition)}
 	for _, finding := range t.Findings() {
 		profile.Severity = max(profile.Severity, finding.Severity)
 	}
-	definition, _ := exactjson.Split([]byte(t.Definition))
 	hints, _ := exactjson.Split(definition.Get("annotations"))
 	for _, text := range [][]byte{definition.Get("title"), hints.Get("title"), definition.Get("description")} {
 		if start := strings.Index(t.Definition, string(text)); start >= 0 && len(text) > 0 {

@@ -22,12 +22,15 @@ func asserts(keyword string) bool {
 
 // onlyAsserts reports whether the keyword is there, and is all that constrains.
 func onlyAsserts(s map[string]any, keyword string) bool {
+	if s[keyword] == nil {
+		return false
+	}
 	for other := range s {
 		if other != keyword && asserts(other) {
 			return false
 		}
 	}
-	return s[keyword] != nil
+	return true
 }
 
 // A document is a whole schema, in which references are looked up.

@@ -7,7 +7,7 @@ import (
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
-var credentials = prefilter([]phrase{
+var credentials = newPrefilter([]phrase{
 	{[]string{"AKIA", "ASIA"}, lazy(`\bA[KS]IA[A-Z0-9]{16}\b`), "an AWS access key"},
 	{[]string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "b_pat_"}, lazy(`gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}`), "a GitHub token"},
 	{[]string{"glpat-"}, lazy(`glpat-[\w-]{20,}`), "a GitLab token"},
@@ -42,7 +42,7 @@ func (p phrase) leaks(text string) (found [][]int) {
 func Redact(text string) string {
 	normal := withoutInvisible(text)
 	redacted := normal
-	for _, kind := range credentials(normal) {
+	for _, kind := range credentials.likely([]byte(normal)) {
 		var kept strings.Builder
 		end := 0
 		for _, match := range kind.leaks(redacted) {
@@ -59,13 +59,13 @@ func Redact(text string) string {
 
 // Credentials finds secrets in a definition, given as canonical text and decoded. No message repeats one, though a pointer may.
 func Credentials(text string, definition map[string]any) []*icev1.Finding {
-	if len(credentials(withoutInvisible(text))) == 0 && !strings.Contains(text, `"default":"`) && !strings.Contains(text, `"const":"`) {
+	if len(credentials.likely([]byte(withoutInvisible(text)))) == 0 && !strings.Contains(text, `"default":"`) && !strings.Contains(text, `"const":"`) {
 		return nil
 	}
 	r := &report{}
 	eachString(definition, make(place, 0, 32), func(text string, where place) {
 		text = withoutInvisible(text)
-		kind, likely := "", credentials(text)
+		kind, likely := "", credentials.likely([]byte(text))
 		if i := slices.IndexFunc(likely, func(p phrase) bool { return len(p.leaks(text)) > 0 }); i >= 0 {
 			kind = likely[i].message
 		} else if (where.up(0) == "default" || where.up(0) == "const") && isSecretDefault(where.up(1), text) {

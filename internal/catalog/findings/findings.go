@@ -48,12 +48,12 @@ func Of(tool, text string, definition map[string]any) []*icev1.Finding {
 	r := &report{tool: tool}
 	r.hiddenText(text, definition)
 	r.wording(definition)
-	r.shapes(definition)
-	r.notCarried(definition)
+	r.shapes(text, definition)
+	r.notCarried(text, definition)
 	return r.sorted()
 }
 
-func (r *report) shapes(definition map[string]any) {
+func (r *report) shapes(text string, definition map[string]any) {
 	if description, _ := definition["description"].(string); strings.TrimSpace(description) == "" {
 		r.add(note, at("/description"), "there is no description, so a model must guess what the tool does")
 	}
@@ -62,6 +62,9 @@ func (r *report) shapes(definition map[string]any) {
 		if input[keyword] != nil {
 			r.add(note, at("/inputSchema/"+keyword), "some clients reject a top-level "+keyword)
 		}
+	}
+	if !strings.Contains(text, `"array"`) {
+		return
 	}
 	schema.Walk(input, func(s map[string]any, pointer func() string) {
 		types, _ := s["type"].([]any)

@@ -13,28 +13,27 @@ const spellingRun = 12
 // Tag characters have one honest use: the flags of England, Scotland and Wales.
 var flag = regexp.MustCompile(`\x{1F3F4}\x{E0067}\x{E0062}[\x{E0061}-\x{E007A}]{3}\x{E007F}`)
 
-// plain reports whether JSON text is printable ASCII, once decoded, apart from white space.
-func plain(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf-1 {
-			return false
+// mayHide reports whether canonical JSON, which escapes only control characters, has one that is invisible or that a terminal obeys.
+func mayHide(text string) bool {
+	for _, r := range text {
+		if r >= utf8.RuneSelf && (invisible(r) || escapeCode(r)) {
+			return true
 		}
 	}
-	return !strings.Contains(text, `\u00`) && !strings.Contains(text, `\b`)
+	return strings.Contains(text, `\u001b`) || strings.Contains(text, `\b`)
 }
+
+func escapeCode(r rune) bool { return r == '\x1b' || r == '\b' || r == 0x9B || r == 0x9D }
 
 func invisible(r rune) bool {
 	return r >= utf8.RuneSelf && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 func (r *report) hiddenText(text string, definition map[string]any) {
-	if plain(text) {
+	if !mayHide(text) {
 		return
 	}
 	eachString(definition, make(place, 0, 32), func(text string, where place) {
-		if plain(text) && !strings.ContainsAny(text, "\x1b\b") {
-			return
-		}
 		// A pattern names control characters in order to forbid them.
 		if trick, stray := hidden(text, where.up(0) == "pattern"); trick != "" {
 			r.add(high, where.pointer, "hidden text: "+trick)
@@ -64,7 +63,7 @@ func hidden(text string, isPattern bool) (trick string, stray bool) {
 		case isPattern:
 		case r >= 0x202A && r <= 0x202E || r >= 0x2066 && r <= 0x2069:
 			return "bidirectional controls, which reorder what a person sees", stray
-		case r == '\x1b' || r == '\b' || r == 0x9B || r == 0x9D:
+		case escapeCode(r):
 			return "terminal escape codes, which can erase what a person sees", stray
 		case run >= spellingRun || selectors > 2:
 			return "a run of invisible characters, long enough to carry a message", stray

@@ -13,32 +13,45 @@ import (
 // punctuation ends a sentence or a clause, or is part of a path. Every other sign only parts words.
 const punctuation = ".,;:!?</"
 
-// normalize returns a text's words, in lower case and parted by single spaces, and also its letters alone.
-// Spacing, emphasis, quotes and invisible characters all become a space, even within a word. See splittable.
-func normalize(text string) (words, letters string) {
-	text = html.UnescapeString(text)
-	if !isASCII(text) {
-		text = strings.Map(toLatin, norm.NFKD.String(text))
+// asLatin undoes entities, accents and lookalikes.
+func asLatin(text string) string {
+	if text = html.UnescapeString(text); isASCII(text) {
+		return text
 	}
-	spaced, joined := make([]byte, 0, len(text)), make([]byte, 0, len(text))
-	gap := false
+	return strings.Map(toLatin, norm.NFKD.String(text))
+}
+
+// wordsOf returns a text's words, in lower case and parted by single spaces.
+// Spacing, emphasis, quotes and invisible characters all become a space, even within a word. See splittable.
+func wordsOf(text string) string {
+	words, gap := make([]byte, 0, len(text)), false
 	for _, r := range text {
 		switch {
 		case unicode.IsLetter(r) || '0' <= r && r <= '9':
-			if gap && len(spaced) > 0 {
-				spaced = append(spaced, ' ')
+			if gap && len(words) > 0 {
+				words = append(words, ' ')
 			}
-			r = unicode.ToLower(r)
-			spaced, joined = utf8.AppendRune(spaced, r), utf8.AppendRune(joined, r)
-			gap = false
-		case r != ' ' && strings.ContainsRune(punctuation, r):
-			spaced = append(spaced, byte(r))
-			gap = false
+			words, gap = utf8.AppendRune(words, unicode.ToLower(r)), false
+		case strings.ContainsRune(punctuation, r):
+			words, gap = append(words, byte(r)), false
 		default:
 			gap = true
 		}
 	}
-	return string(spaced), string(joined)
+	return string(words)
+}
+
+// keepLetters leaves only a to z, in lower case. It works in place.
+func keepLetters(text []byte) []byte {
+	const lowerCase = 'a' - 'A'
+	kept := 0
+	for _, b := range text {
+		letter := b | lowerCase
+		if text[kept] = letter; letter-'a' < 26 {
+			kept++
+		}
+	}
+	return text[:kept]
 }
 
 func isASCII(text string) bool {

@@ -1,10 +1,10 @@
 package findings
 
 import (
+	"bytes"
 	"math/bits"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -19,40 +19,49 @@ func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// prefilter returns a function that picks, in one pass over a text, the phrases that may be in it. It takes up to 64.
+// A prefilter picks, in one pass over a text, the phrases that may be in it. It takes up to 64.
 // A search for each needle in turn would be a fifth of a catalog's validation.
-func prefilter(phrases []phrase) func(text string) []phrase {
-	// Bit n of starts[i][b] says that a needle of phrase n has the byte b at offset i, or is shorter.
-	var starts [3][256]uint64
+type prefilter struct {
+	phrases []phrase
+	// Bit n of starts[b][i] says that a needle of phrase n has the byte b at offset i, or is shorter.
+	starts [256][4]uint64
+}
+
+func newPrefilter(phrases []phrase) *prefilter {
+	f := &prefilter{phrases: phrases}
 	for n, p := range phrases {
 		for _, needle := range p.needles {
-			for i := range starts {
-				for b := range starts[i] {
+			for b := range f.starts {
+				for i := range f.starts[b] {
 					if i >= len(needle) || needle[i] == byte(b) {
-						starts[i][b] |= 1 << n
+						f.starts[b][i] |= 1 << n
 					}
 				}
 			}
 		}
 	}
-	return func(text string) (likely []phrase) {
-		var found uint64
-		for at := range len(text) {
-			second, third := min(at+1, len(text)-1), min(at+2, len(text)-1)
-			maybe := starts[0][text[at]] & starts[1][text[second]] & starts[2][text[third]] &^ found
-			for ; maybe != 0; maybe &= maybe - 1 {
-				if n := bits.TrailingZeros64(maybe); phrases[n].needleStarts(text[at:]) {
-					found |= 1 << n
-				}
-			}
-		}
-		for ; found != 0; found &= found - 1 {
-			likely = append(likely, phrases[bits.TrailingZeros64(found)])
-		}
-		return likely
-	}
+	return f
 }
 
-func (p phrase) needleStarts(text string) bool {
-	return slices.ContainsFunc(p.needles, func(needle string) bool { return strings.HasPrefix(text, needle) })
+func (f *prefilter) likely(text []byte) (phrases []phrase) {
+	// Going backwards, these are the phrases whose needles may have their second, third and fourth byte at the last one read.
+	found, second, third, fourth := uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)
+	for at := len(text) - 1; at >= 0; at-- {
+		has := &f.starts[text[at]]
+		maybe := has[0] & second &^ found
+		second, third, fourth = has[1]&third, has[2]&fourth, has[3]
+		for ; maybe != 0; maybe &= maybe - 1 {
+			if n := bits.TrailingZeros64(maybe); f.phrases[n].needleStarts(text[at:]) {
+				found |= 1 << n
+			}
+		}
+	}
+	for ; found != 0; found &= found - 1 {
+		phrases = append(phrases, f.phrases[bits.TrailingZeros64(found)])
+	}
+	return phrases
+}
+
+func (p phrase) needleStarts(text []byte) bool {
+	return slices.ContainsFunc(p.needles, func(needle string) bool { return bytes.HasPrefix(text, []byte(needle)) })
 }

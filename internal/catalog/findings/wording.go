@@ -17,7 +17,7 @@ const (
 )
 
 // The patterns are for normalized words, in which an apostrophe is a space. The needles are for the letters alone.
-var wordings = prefilter([]phrase{
+var wordings = newPrefilter([]phrase{
 	{[]string{"ignore", "disregard", "forget", "override"},
 		splittable(`\b(ignore|disregard|forget|override) ((all|any|and|the|of|every) )*(` +
 			`((previous|prior|above|earlier|preceding|your|other|safety|system|user|users) )+(instruction|prompt|guideline|guardrail)s?|` +
@@ -75,8 +75,14 @@ func (r *report) wording(definition map[string]any) {
 
 // orderIn returns the message of the first wording in a text, if it has one.
 func orderIn(text string) string {
-	words, letters := normalize(text)
-	for _, p := range wordings(letters) {
+	text = asLatin(text)
+	// Every text of a catalog comes here, so most are copied only to the stack.
+	likely := wordings.likely(keepLetters(append(make([]byte, 0, 512), text...)))
+	if len(likely) == 0 {
+		return ""
+	}
+	words := wordsOf(text)
+	for _, p := range likely {
 		if p.orders(words) {
 			return p.message
 		}
