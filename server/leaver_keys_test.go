@@ -71,13 +71,13 @@ func TestRemovalEndsTheKeysThatTheMemberMinted(t *testing.T) {
 		direct, hidden := plantKeys(t, w, admin)
 		session := w.Login(direct, Prod)
 
-		require.ElementsMatch(t, []string{idOfKey(direct), idOfKey(hidden)}, idsOfKeys(remove(admin, false).Ended), route)
+		require.ElementsMatch(t, []string{idOfKey(direct), idOfKey(hidden)}, idsOfKeys(remove(admin, false).GetEnded()), route)
 		require.False(t, logsIn(t, w.Replica, direct) || logsIn(t, w.Replica, hidden), route)
 		Refused(session.GetSession(t.Context(), &icev1.GetSessionRequest{}))(t, refusal.BadCredential)
 		require.True(t, logsIn(t, w.Replica, own), route)
 
 		direct, hidden = plantKeys(t, w, admin)
-		require.Len(t, remove(admin, true).Kept, 2, route)
+		require.Len(t, remove(admin, true).GetKept(), 2, route)
 		require.True(t, logsIn(t, w.Replica, direct) && logsIn(t, w.Replica, hidden), route)
 		later := &icev1.RevokeKeysRequest{Target: &icev1.RevokeKeysRequest_Member{Member: "Leaver"}, Descendants: true}
 		require.Len(t, Must(admin.RevokeKeys(t.Context(), later))(t).Keys, 2, route)
@@ -100,11 +100,11 @@ func TestDemotionEndsTheKeysThatTheAdminMinted(t *testing.T) {
 		direct, hidden := plantKeys(t, w, admin)
 		theirOwn := mintAPIKey(t, admin, "leaver")
 
-		require.Len(t, demote(admin, true).Kept, 2, route)
+		require.Len(t, demote(admin, true).GetKept(), 2, route)
 		require.True(t, logsIn(t, w.Replica, direct) && logsIn(t, w.Replica, hidden), route)
 
 		Must(admin.UpdateMember(t.Context(), &icev1.UpdateMemberRequest{Name: "leaver", Role: Admin.Enum()}))(t)
-		require.ElementsMatch(t, []string{idOfKey(direct), idOfKey(hidden)}, idsOfKeys(demote(admin, false).Ended), route)
+		require.ElementsMatch(t, []string{idOfKey(direct), idOfKey(hidden)}, idsOfKeys(demote(admin, false).GetEnded()), route)
 		require.False(t, logsIn(t, w.Replica, direct) || logsIn(t, w.Replica, hidden), route)
 		require.True(t, logsIn(t, w.Replica, theirOwn), route)
 	}
