@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net/http"
 	"path"
+	"slices"
 	"sync"
 	"time"
 
@@ -131,17 +132,38 @@ func (s *S3) Delete(ctx context.Context, key string) error {
 }
 
 // removeVersions deletes the bytes that a bucket with versioning keeps behind a marker.
-func (s *S3) removeVersions(ctx context.Context, key string) (err error) {
+func (s *S3) removeVersions(ctx context.Context, key string) error {
+	versions, err := s.versions(ctx, key)
+	if err != nil {
+		return s.checkUnversioned(ctx, err)
+	}
+	if len(versions) == 0 {
+		return nil
+	}
+	for _, version := range versions {
+		err = errors.Join(err, s.remove(ctx, key, version))
+	}
+	// A service that lists versions, but ignores their IDs in a delete, would answer as if they were gone.
+	left, listErr := s.versions(ctx, key)
+	if slices.ContainsFunc(left, func(version string) bool { return slices.Contains(versions, version) }) {
+		return errors.Join(err, errors.New("earlier versions may remain: the bucket still lists them"))
+	}
+	return errors.Join(err, listErr)
+}
+
+func (s *S3) versions(ctx context.Context, key string) (ids []string, _ error) {
 	options := minio.ListObjectsOptions{Prefix: s.object(key), WithVersions: true, Recursive: true}
+	// Google Cloud Storage lists versions in a form of its own, unless it is asked for that of S3.
+	options.Set("X-Amz-Interop-List-Objects-Format", "enabled")
 	for version := range s.client.ListObjectsIter(ctx, s.bucket, options) {
 		if version.Err != nil {
-			return errors.Join(err, s.checkUnversioned(ctx, version.Err))
+			return nil, version.Err
 		}
 		if version.Key == s.object(key) {
-			err = errors.Join(err, s.remove(ctx, key, version.VersionID))
+			ids = append(ids, version.VersionID)
 		}
 	}
-	return err
+	return ids, nil
 }
 
 // checkUnversioned excuses a failed listing of versions if the bucket cannot hold any.
