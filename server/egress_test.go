@@ -24,10 +24,10 @@ import (
 )
 
 // The names exist only for the proxy, and only the operator's roots vouch for them.
-func TestAppsProvidersAndClientsAreReachedThroughTheProxy(t *testing.T) {
+func TestAppsProvidersClientsAndWebhooksAreReachedThroughTheProxy(t *testing.T) {
 	t.Parallel()
 	const appURL, issuer, clientID = "https://app.test/mcp?read_only=true&a=%2F", "https://sso.test", "https://client.test/id.json"
-	hosts := []string{"app.test", "sso.test", "client.test"}
+	hosts := []string{"app.test", "sso.test", "client.test", "hook.test", "refused.test"}
 	tools := mcp.NewServer(&mcp.Implementation{Name: "shop"}, nil)
 	tools.AddTool(&mcp.Tool{Name: "run", InputSchema: json.RawMessage(`{"type":"object"}`)},
 		func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -52,8 +52,11 @@ func TestAppsProvidersAndClientsAreReachedThroughTheProxy(t *testing.T) {
 	})
 	outside.HandleFunc("client.test/id.json", func(http.ResponseWriter, *http.Request) { documentRead.Store(true) })
 
+	hooked := make(chan string, 10)
+	outside.HandleFunc("hook.test/in", func(_ http.ResponseWriter, r *http.Request) { hooked <- r.Header.Get("Webhook-Signature") })
+
 	authority := proxy.NewAuthority(t, hosts...)
-	front := httptest.NewServer(&proxy.Proxy{To: authority.Serve(t, outside)})
+	front := httptest.NewServer(&proxy.Proxy{To: authority.Serve(t, outside), Refused: []string{"refused.test:443"}})
 	t.Cleanup(front.Close)
 	options := egress.Options{Proxy: Must(egress.ParseProxy(front.URL))(t), Roots: authority.Roots}
 	for _, host := range hosts {
@@ -77,4 +80,11 @@ func TestAppsProvidersAndClientsAreReachedThroughTheProxy(t *testing.T) {
 	}
 	page := sendHTTP(t, http.MethodGet, w.URL+"/oauth/authorize?"+asked.Encode(), "", "")
 	assert.True(t, documentRead.Load(), page)
+
+	for host, problem := range map[string]string{"hook.test": "", "refused.test": "the egress proxy did not connect to the receiver"} {
+		added := Must(acme.AddWebhook(t.Context(), &icev1.AddWebhookRequest{Url: "https://" + host + "/in", Events: []string{"tools"}}))(t)
+		assert.Equal(t, problem, Must(acme.TestWebhook(t.Context(), &icev1.TestWebhookRequest{Id: added.Webhook.Id}))(t).Problem)
+	}
+	require.Len(t, hooked, 1)
+	assert.NotEmpty(t, <-hooked)
 }

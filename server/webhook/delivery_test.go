@@ -185,3 +185,15 @@ func TestSlackGetsTextAndALink(t *testing.T) {
 		`reason: &lt;!channel&gt; &amp; &lt;https://example.com|ICE&gt;\nby: you`, message.Blocks[0].Text.Text)
 	assert.Equal(t, "app.suspend <"+s.URL+"/console/apps/acme/shop?env=prod&amp;tenant=ice|Open in ICE>", message.Text)
 }
+
+func TestSlackGetsNoTwoMessagesOfABacklogInOneSecond(t *testing.T) {
+	s := newScene(t)
+	request := &icev1.AddWebhookRequest{Url: s.receiver.URL, Format: icev1.WebhookFormat_WEBHOOK_FORMAT_SLACK, Events: []string{"member.add"}}
+	Must(s.acme.AddWebhook(t.Context(), request))(t)
+	s.addMembers(s.acme, "first", "second", "third")
+	seconds := map[string]bool{}
+	for range 3 {
+		seconds[s.receiver.Next().Header.Get("Webhook-Timestamp")] = true
+	}
+	assert.Len(t, seconds, 3)
+}
