@@ -44,21 +44,17 @@ type Catalog struct {
 	Blob     []byte
 	Findings []*icev1.Finding
 
-	profileOnce sync.Once
-	profiles    []Profile
+	profiling sync.Mutex
+	profiles  Profiles
 }
 
 // Find returns nil for an unknown name.
 func (c *Catalog) Find(name string) *Tool {
-	i, found := c.search(name)
+	i, found := slices.BinarySearchFunc(c.Tools, name, func(t Tool, name string) int { return strings.Compare(t.Name, name) })
 	if !found {
 		return nil
 	}
 	return &c.Tools[i]
-}
-
-func (c *Catalog) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(c.Tools, name, func(t Tool, name string) int { return strings.Compare(t.Name, name) })
 }
 
 // seal sorts the tools and writes the blob, which is canonical JSON because its parts are.

@@ -16,6 +16,26 @@ func (t Tool) Findings() []*icev1.Finding {
 	return findings.Of(t.Name, t.Definition, definition)
 }
 
+// Severities are those of each tool's worst finding, in the order of the tools. The catalog must come from Validate.
+func (c *Catalog) Severities() []icev1.Severity {
+	byTool := map[string][]*icev1.Finding{}
+	for _, finding := range c.Findings {
+		byTool[finding.Tool] = append(byTool[finding.Tool], finding)
+	}
+	severities := make([]icev1.Severity, len(c.Tools))
+	for i, tool := range c.Tools {
+		severities[i] = worst(byTool[tool.Name])
+	}
+	return severities
+}
+
+func worst(all []*icev1.Finding) (severity icev1.Severity) {
+	for _, finding := range all {
+		severity = max(severity, finding.Severity)
+	}
+	return severity
+}
+
 // CountFindings counts by severity.
 func CountFindings(all []*icev1.Finding) (high, notes int32) {
 	for _, finding := range all {

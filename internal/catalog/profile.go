@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/ice-develop/ice/internal/exactjson"
@@ -18,31 +19,44 @@ type Profile struct {
 	texts []string
 }
 
-// Profiles are in the order of the tools. Findings are slow, so the first call works them out for all later ones.
-func (c *Catalog) Profiles() []Profile {
-	c.profileOnce.Do(func() {
-		profiles := make([]Profile, len(c.Tools))
-		InParallel(len(c.Tools), func(i int) { profiles[i] = c.Tools[i].profile() })
-		c.profiles = profiles
+// Profiles are in the order of the tools.
+type Profiles []Profile
+
+// Of takes the name of one of the catalog's tools.
+func (p Profiles) Of(name string) Profile {
+	i, _ := slices.BinarySearchFunc(p, name, func(p Profile, name string) int { return strings.Compare(p.Name, name) })
+	return p[i]
+}
+
+// Profiles works them out once. Findings are slow, so it looks for none if stored gives the catalog's Severities.
+func (c *Catalog) Profiles(stored func() ([]icev1.Severity, error)) (Profiles, error) {
+	c.profiling.Lock()
+	defer c.profiling.Unlock()
+	if c.profiles != nil {
+		return c.profiles, nil
+	}
+	severities, err := stored()
+	if err != nil {
+		return nil, err
+	}
+	profiles := make(Profiles, len(c.Tools))
+	InParallel(len(c.Tools), func(i int) {
+		switch tool := c.Tools[i]; {
+		case tool.Definition == "":
+			profiles[i] = Profile{Name: tool.Name}
+		case len(severities) == len(c.Tools):
+			profiles[i] = tool.profile(severities[i])
+		default:
+			profiles[i] = tool.profile(worst(tool.Findings()))
+		}
 	})
-	return c.profiles
+	c.profiles = profiles
+	return profiles, nil
 }
 
-// Profile is that of one of the catalog's tools.
-func (c *Catalog) Profile(name string) Profile {
-	i, _ := c.search(name)
-	return c.Profiles()[i]
-}
-
-func (t Tool) profile() Profile {
-	if t.Definition == "" {
-		return Profile{Name: t.Name}
-	}
+func (t Tool) profile(severity icev1.Severity) Profile {
 	definition, _ := exactjson.Split([]byte(t.Definition))
-	profile := Profile{Name: t.Name, Effect: EffectOf(definition)}
-	for _, finding := range t.Findings() {
-		profile.Severity = max(profile.Severity, finding.Severity)
-	}
+	profile := Profile{Name: t.Name, Effect: EffectOf(definition), Severity: severity}
 	hints, _ := exactjson.Split(definition.Get("annotations"))
 	for _, text := range [][]byte{definition.Get("title"), hints.Get("title"), definition.Get("description")} {
 		if start := strings.Index(t.Definition, string(text)); start >= 0 && len(text) > 0 {

@@ -29,6 +29,10 @@ func TestEveryPageOfALargeTenant(t *testing.T) {
 		request.Url = "https://" + host + ".example.com/mcp"
 		candidates[host] = s.sync(request)
 	}
+	for _, tool := range tools {
+		tool.Definition = strings.ReplaceAll(tool.Definition, `"description":"`, `"description":"Reworded: `)
+	}
+	candidates["reworded"] = s.sync(App("lark", tools...))
 	publish := func(host string) *icev1.Version {
 		return Must(s.root.Publish(ctx, &icev1.PublishRequest{CandidateId: candidates[host], AcceptFindings: true}))(t).Version
 	}
@@ -65,7 +69,7 @@ func TestEveryPageOfALargeTenant(t *testing.T) {
 		}},
 		{asker, []string{"no-tools tools", "browse requests/" + app, "ask requests/new?app=acme/lark"}},
 		{s.root, []string{
-			"queue candidates", "candidate " + candidate, "candidate-tools " + candidate + "?tab=tools", "findings " + candidate + "?tab=findings",
+			"queue candidates", "reworded candidates/" + candidates["reworded"], "candidate " + candidate, "candidate-tools " + candidate + "?tab=tools", "findings " + candidate + "?tab=findings",
 			"publish " + candidate + "/publish", "reject " + candidate + "/reject", "published " + app, "suspend " + app + "/suspend", "withdraw " + app + "/versions/1/withdraw",
 		}},
 	} {

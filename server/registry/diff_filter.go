@@ -8,6 +8,7 @@ import (
 	"github.com/ice-develop/ice/internal/catalog/diff"
 	"github.com/ice-develop/ice/internal/catalog/filter"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/server/auth"
 )
 
 const maxCachedSummaries = 100_000
@@ -45,11 +46,15 @@ func (cache *ClassCache) narrow(
 		}))
 	var matching []string
 	for i, summary := range summaries {
-		definedBy := after.Catalog
+		candidateID, definedBy := pair.to, after.Catalog
 		if summary.Kind == icev1.DiffKind_DIFF_KIND_REMOVED {
-			definedBy = before.Catalog
+			candidateID, definedBy = pair.from, before.Catalog
 		}
-		if matcher.Match(filter.Tool{Profile: definedBy.Profile(differing[i]), Summary: summary}) {
+		profiles, err := profilesOf(ctx, auth.From(ctx), candidateID, definedBy)
+		if err != nil {
+			return nil, nil, err
+		}
+		if matcher.Match(filter.Tool{Profile: profiles.Of(differing[i]), Summary: summary}) {
 			matching = append(matching, differing[i])
 		}
 	}

@@ -159,8 +159,12 @@ func (s Grants) namedOrMatching(ctx context.Context, app string, number int32, n
 	if err != nil {
 		return nil, err
 	}
+	profiles, err := profilesOf(ctx, c, version.CandidateId, content)
+	if err != nil {
+		return nil, err
+	}
 	var matching []string
-	for _, profile := range content.Profiles() {
+	for _, profile := range profiles {
 		if matcher.Match(filter.Tool{Profile: profile}) {
 			matching = append(matching, profile.Name)
 		}

@@ -190,12 +190,13 @@ func (sub *submission) commit(ctx context.Context) (*icev1.Candidate, error) {
 		tools[i] = postgres.Tool{Name: sub.content.Tools[i].Name, Role: sub.content.Tools[i].Role, Consent: consent}
 	}
 	high, notes := catalog.CountFindings(sub.content.Findings)
+	severities := sub.content.Severities()
 	return auth.Commit(ctx, func(c *auth.Caller, change *postgres.Change) (*icev1.Candidate, error) {
 		candidate := &icev1.Candidate{
 			Id: sub.id, Manifest: m, ToolCount: int32(len(tools)), CatalogSize: int64(len(sub.content.Blob)), GitCommit: sub.gitCommit,
 			HighFindings: high, NoteFindings: notes, SyncedBy: c.Member.Name, SyncTime: timestamppb.New(c.Now),
 		}
-		change.Candidates = append(change.Candidates, &postgres.NewCandidate{Candidate: candidate, Tools: tools, NewApp: sub.newApp})
+		change.Candidates = append(change.Candidates, &postgres.NewCandidate{Candidate: candidate, Tools: tools, Severities: severities, NewApp: sub.newApp})
 		sub.record(c, change, candidate.ToolCount, "")
 		return candidate, nil
 	})

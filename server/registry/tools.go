@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/catalog/filter"
 	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -43,9 +44,13 @@ func listTools(ctx context.Context, c *auth.Caller, store *catalogstore.Store, i
 	if err != nil {
 		return nil, err
 	}
+	profiles, err := profilesOf(ctx, c, id, content)
+	if err != nil {
+		return nil, err
+	}
 	var tools []*icev1.Tool
 	// The index and the catalog hold the same tools in the same order.
-	for i, profile := range content.Profiles() {
+	for i, profile := range profiles {
 		if !search(profile.Name) || len(named) > 0 && !slices.Contains(named, profile.Name) || profile.Severity < req.GetSeverity() {
 			continue
 		}
@@ -62,4 +67,8 @@ func listTools(ctx context.Context, c *auth.Caller, store *catalogstore.Store, i
 	resp := &icev1.ListVersionToolsResponse{Tally: matcher.Tally}
 	resp.Tools, resp.NextPageToken = paging.Cut(page, tools, func(i int) string { return tools[i].Name })
 	return resp, nil
+}
+
+func profilesOf(ctx context.Context, c *auth.Caller, candidateID string, content *catalog.Catalog) (catalog.Profiles, error) {
+	return content.Profiles(func() ([]icev1.Severity, error) { return c.DB.Severities(ctx, candidateID) })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/ice-develop/ice/internal/catalog"
+	"github.com/ice-develop/ice/internal/catalog/findings"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -52,6 +53,8 @@ func (s *Scope) ownIDs(ctx context.Context, mode icev1.Mode, from, condition str
 type NewCandidate struct {
 	*icev1.Candidate
 	Tools []Tool
+	// Severities are in the order of the tools.
+	Severities []icev1.Severity
 	// NewApp is set unless the app is known to be stored.
 	NewApp bool
 }
@@ -63,12 +66,14 @@ func (s *Scope) queueCandidate(c *NewCandidate) {
 	}
 	s.queue(`
 		INSERT INTO candidates (id, app, owner, kind, mode, url, release, catalog_digest, catalog_size,
-			tool_count, tool_names, tool_roles, tool_consents, synced_by, synced_at, git_commit, high_findings, note_findings, auth, openapi)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)`,
+			tool_count, tool_names, tool_roles, tool_consents, synced_by, synced_at, git_commit, high_findings, note_findings, auth, openapi,
+			findings_edition, tool_severities)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`,
 		c.Id, m.App, s.tenant, icev1.Word(m.Kind), icev1.Word(m.Mode), m.Url, m.Release, m.CatalogDigest, c.CatalogSize, c.ToolCount,
 		gather(c.Tools, func(t Tool) string { return t.Name }), gather(c.Tools, func(t Tool) string { return icev1.Word(t.Role) }),
 		gather(c.Tools, func(t Tool) []byte { return t.Consent[:] }),
-		c.SyncedBy, c.SyncTime.AsTime(), c.GitCommit, c.HighFindings, c.NoteFindings, m.Auth, m.Openapi)
+		c.SyncedBy, c.SyncTime.AsTime(), c.GitCommit, c.HighFindings, c.NoteFindings, m.Auth, m.Openapi,
+		findings.Edition, gather(c.Severities, icev1.Word))
 }
 
 // Precedents is what is stored already that bears on a sync.
@@ -166,4 +171,11 @@ func (s *Scope) appRange() (first, last string) {
 func (s *Scope) Tools(ctx context.Context, candidateID string) ([]*Tool, error) {
 	return all(ctx, s, func(t *Tool) []any { return []any{&t.Name, word(&t.Role), digest(&t.Consent)} },
 		`SELECT unnest(tool_names), unnest(tool_roles), unnest(tool_consents) FROM candidates WHERE id = $1`, candidateID)
+}
+
+// Severities reads those of a candidate's tools in name order, or none if they were judged by other rules than this program's.
+func (s *Scope) Severities(ctx context.Context, candidateID string) ([]icev1.Severity, error) {
+	rows, err := all(ctx, s, func(severity *icev1.Severity) []any { return []any{word(severity)} },
+		`SELECT unnest(tool_severities) FROM candidates WHERE id = $1 AND findings_edition = $2`, candidateID, findings.Edition)
+	return gather(rows, func(severity *icev1.Severity) icev1.Severity { return *severity }), err
 }

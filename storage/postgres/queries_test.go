@@ -173,6 +173,9 @@ func candidateQueries() []query {
 			}),
 			as(tenant, "Tools", 1, lookup, func(ctx context.Context, s *postgres.Scope) (int, error) {
 				return length(s.Tools(ctx, id(middle)))
+			}),
+			as(tenant, "Severities", 0, lookup, func(ctx context.Context, s *postgres.Scope) (int, error) {
+				return length(s.Severities(ctx, id(middle)))
 			}))
 	}
 	for _, tenant := range []string{"ice", "big"} {

@@ -75,7 +75,7 @@ func Tools(before, after Side, names []string) []*icev1.ToolDiff {
 	diffs := make([]*icev1.ToolDiff, len(names))
 	catalog.InParallel(len(names), func(i int) {
 		d := &icev1.ToolDiff{Name: names[i]}
-		d.Kind, d.Changes = compareTool(before, after, d.Name)
+		d.Kind, d.Changes = new(list).compareTool(before, after, d.Name)
 		tool := after.find(d.Name)
 		if tool != nil {
 			d.Findings = tool.Findings()
@@ -96,7 +96,12 @@ type Summary struct {
 func Summaries(before, after Side, names []string) []Summary {
 	summaries := make([]Summary, len(names))
 	catalog.InParallel(len(names), func(i int) {
-		kind, changes := compareTool(before, after, names[i])
+		l := &list{wordless: true}
+		kind, changes := l.compareTool(before, after, names[i])
+		if l.overflow > 0 {
+			// Changes that do not fit add a class, and only the words tell whether they do.
+			_, changes = new(list).compareTool(before, after, names[i])
+		}
 		summaries[i].Kind = kind
 		for _, change := range changes {
 			if !slices.Contains(summaries[i].Classes, change.Class) {
@@ -107,8 +112,8 @@ func Summaries(before, after Side, names []string) []Summary {
 	return summaries
 }
 
-func compareTool(before, after Side, name string) (icev1.DiffKind, []*icev1.Change) {
-	l, old, tool := &list{}, before.find(name), after.find(name)
+func (l *list) compareTool(before, after Side, name string) (icev1.DiffKind, []*icev1.Change) {
+	old, tool := before.find(name), after.find(name)
 	switch {
 	case old == nil:
 		l.whole(other, "new", tool)

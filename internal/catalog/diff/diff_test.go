@@ -25,7 +25,7 @@ func changes(t *testing.T, before, after string) []*icev1.Change {
 	return compare(t, old, next)
 }
 
-// compare also holds Risks to what Tools says.
+// compare also holds Risks and Summaries to what Tools says.
 func compare(t *testing.T, before, after Side) []*icev1.Change {
 	t.Helper()
 	all := Tools(before, after, []string{"t"})[0].Changes
@@ -33,7 +33,25 @@ func compare(t *testing.T, before, after Side) []*icev1.Change {
 	if got := Risks(before, after, []string{"t"})[0]; classes(got) != classes(want) {
 		t.Errorf("Risks gives %v, and Tools %v", got, want)
 	}
+	var gravestFirst []icev1.ChangeClass
+	for _, change := range all {
+		gravestFirst = append(gravestFirst, change.Class)
+	}
+	if got := Summaries(before, after, []string{"t"})[0].Classes; !slices.Equal(got, slices.Compact(gravestFirst)) {
+		t.Errorf("Summaries gives %v, and Tools %s", got, classes(all))
+	}
 	return all
+}
+
+func TestLongTextsAreUnjudgedOnlyIfTheyDoNotFit(t *testing.T) {
+	for size, want := range map[int]icev1.ChangeClass{100_000: other, 300_000: unjudged} {
+		tool := func(letter string) string {
+			return fmt.Sprintf(`"description":%q,"title":%q,`, strings.Repeat(letter, size), letter) + input(`"properties":{}`)
+		}
+		if got := changes(t, tool("a"), tool("b"))[0].Class; got != want {
+			t.Errorf("texts of %d bytes gave %v, want %v", size, got, want)
+		}
+	}
 }
 
 func classes(changes []*icev1.Change) string {

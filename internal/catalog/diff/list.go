@@ -12,13 +12,15 @@ import (
 type list struct {
 	changes []*icev1.Change
 	size    int
+	// wordless leaves out the word diffs of texts, which can be half the work. Size is then the most that they could take.
+	wordless bool
 	// dropped is the gravest class among the changes that did not fit.
 	dropped  icev1.ChangeClass
 	overflow int
 }
 
 // One tool's changes end at about this size, or at twice that for the grave ones, which keeps a page within gRPC's limit.
-const maxToolBytes = 512 << 10
+const maxToolBytes, bytesPerSpan = 512 << 10, 8
 
 func (l *list) add(pointer string, class icev1.ChangeClass, summary string, words ...*icev1.Span) {
 	// A tool has few riskier changes, and granting again relies on seeing each.
@@ -30,7 +32,7 @@ func (l *list) add(pointer string, class icev1.ChangeClass, summary string, word
 	l.changes = append(l.changes, &icev1.Change{Pointer: pointer, Class: class, Summary: summary, Words: words})
 	l.size += len(pointer) + len(summary)
 	for _, span := range words {
-		l.size += len(span.Text) + 8
+		l.size += len(span.Text) + bytesPerSpan
 	}
 }
 

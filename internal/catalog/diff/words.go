@@ -29,6 +29,11 @@ func (l *list) text(pointer string, before, after any) {
 	if !wasText && before != nil || !isText && after != nil {
 		old, text = encode(before), encode(after)
 	}
+	if l.wordless {
+		l.add(pointer, other, summary)
+		l.size += (len(old) + len(text)) * (1 + bytesPerSpan)
+		return
+	}
 	l.add(pointer, other, summary, words(old, text)...)
 }
 

@@ -14,6 +14,9 @@ import (
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
+// Edition tells these rules from those of other releases. Raise it with any change to what they find.
+const Edition = 1
+
 const (
 	high, note = icev1.Severity_SEVERITY_HIGH, icev1.Severity_SEVERITY_NOTE
 	// A tool's findings of one severity end here.
