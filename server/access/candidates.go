@@ -3,7 +3,6 @@ package access
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -11,6 +10,7 @@ import (
 	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/live"
+	"github.com/ice-develop/ice/storage/postgres"
 )
 
 const (
@@ -20,9 +20,9 @@ const (
 	candidateLifetime = 5 * time.Minute
 )
 
-func newCandidateCache() *otter.Cache[string, *icev1.Candidate] {
-	return otter.Must(&otter.Options[string, *icev1.Candidate]{
-		MaximumSize: maxCachedCandidates, ExpiryCalculator: otter.ExpiryWriting[string, *icev1.Candidate](candidateLifetime),
+func newCandidateCache() *otter.Cache[string, postgres.StoredCandidate] {
+	return otter.Must(&otter.Options[string, postgres.StoredCandidate]{
+		MaximumSize: maxCachedCandidates, ExpiryCalculator: otter.ExpiryWriting[string, postgres.StoredCandidate](candidateLifetime),
 	})
 }
 
@@ -37,7 +37,7 @@ func (v *View) Candidates(ctx context.Context, mode icev1.Mode, ids ...string) (
 	rows, err := v.candidateRows(ctx, ids)
 	described := make([]*icev1.Candidate, 0, len(rows))
 	for _, row := range rows {
-		if row == nil || row.Manifest.Mode != mode || !v.Oversees(row.Manifest.App) {
+		if row.Candidate == nil || row.Manifest.Mode != mode || !v.Oversees(row.Manifest.App) {
 			continue
 		}
 		c := &icev1.Candidate{
@@ -61,10 +61,22 @@ func (v *View) Candidate(ctx context.Context, id string) (*icev1.Candidate, erro
 // StoredCandidates is Candidate for several, in one query.
 func (v *View) StoredCandidates(ctx context.Context, ids []string) ([]*icev1.Candidate, error) {
 	rows, err := v.candidateRows(ctx, ids)
-	if missing := slices.Index(rows, nil); err == nil && missing >= 0 {
-		err = fmt.Errorf("candidate %s is gone", ids[missing])
+	if err != nil {
+		return nil, err
 	}
-	return rows, err
+	candidates := make([]*icev1.Candidate, len(rows))
+	for i, row := range rows {
+		if candidates[i] = row.Candidate; row.Candidate == nil {
+			return nil, fmt.Errorf("candidate %s is gone", ids[i])
+		}
+	}
+	return candidates, nil
+}
+
+// CountedByOtherRules reports whether another release's rules counted the findings of a candidate that the tenant is known to see.
+func (v *View) CountedByOtherRules(ctx context.Context, candidateID string) (bool, error) {
+	rows, err := v.candidateRows(ctx, []string{candidateID})
+	return rows[0].OtherRules, err
 }
 
 // Manifest returns that of a candidate that the tenant is known to see. It must not be changed.
@@ -100,14 +112,16 @@ func (v *View) Remembers(candidateID string) bool {
 }
 
 // Remember spares the next reader of a new candidate a query. It must not be changed afterwards.
-func (v *View) Remember(c *icev1.Candidate) { v.replica.candidates.Set(c.Id, c) }
+func (v *View) Remember(c *icev1.Candidate) {
+	v.replica.candidates.Set(c.Id, postgres.StoredCandidate{Candidate: c})
+}
 
-// candidateRows has nil for each ID that it does not find. All tenants share the cache, so it does not say who may see a row.
-func (v *View) candidateRows(ctx context.Context, ids []string) ([]*icev1.Candidate, error) {
-	rows := make([]*icev1.Candidate, len(ids))
+// candidateRows has an empty one for each ID that it does not find. All tenants share the cache, so it does not say who may see a row.
+func (v *View) candidateRows(ctx context.Context, ids []string) ([]postgres.StoredCandidate, error) {
+	rows := make([]postgres.StoredCandidate, len(ids))
 	var missing []string
 	for i, id := range ids {
-		if rows[i], _ = v.replica.candidates.GetIfPresent(id); rows[i] == nil {
+		if rows[i], _ = v.replica.candidates.GetIfPresent(id); rows[i].Candidate == nil {
 			missing = append(missing, id)
 		}
 	}
@@ -116,9 +130,9 @@ func (v *View) candidateRows(ctx context.Context, ids []string) ([]*icev1.Candid
 	}
 	found, err := v.candidates.Candidates(ctx, missing)
 	for i, id := range ids {
-		if row := found[id]; row != nil {
+		if row, ok := found[id]; ok {
 			rows[i] = row
-			v.Remember(row)
+			v.replica.candidates.Set(id, row)
 		}
 	}
 	return rows, err

@@ -34,7 +34,7 @@ type Replica struct {
 	tools *otter.Cache[string, live.Tools]
 	// readOnly has the names of the read-only ones among them, once a read-only key has asked.
 	readOnly   *otter.Cache[string, map[string]bool]
-	candidates *otter.Cache[string, *icev1.Candidate]
+	candidates *otter.Cache[string, postgres.StoredCandidate]
 	// newestIDs serves an app's owner, and newestQueries serves ice.
 	newestIDs     *otter.Cache[appAt, string]
 	newestQueries batch.Queue[icev1.Mode, []string, map[string]string]

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -20,7 +21,7 @@ const (
 	maxAudience = 10_000
 )
 
-func (Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.PublishResponse, error) {
+func (s Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.PublishResponse, error) {
 	c := auth.From(ctx)
 	if err := names.CheckText("text of the notes", req.Notes, maxNotes); err != nil {
 		return nil, err
@@ -35,6 +36,9 @@ func (Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.
 	}
 
 	if err := setStates(ctx, c, candidate); err != nil {
+		return nil, err
+	}
+	if err := s.recountHighFindings(ctx, c, candidate); err != nil {
 		return nil, err
 	}
 	facts := func(c *auth.Caller) ([]string, error) { return publishFacts(c, candidate, req.ToPrevious), nil }
@@ -74,6 +78,28 @@ func (Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev1.
 		resp.Impacts, err = upgradeImpacts(ctx, c, published.after)
 	}
 	return resp, err
+}
+
+// recountHighFindings keeps what another release's rules overlooked from being published unread.
+func (s Versions) recountHighFindings(ctx context.Context, c *auth.Caller, candidate *icev1.Candidate) error {
+	if outdated, err := c.CountedByOtherRules(ctx, candidate.Id); err != nil || !outdated {
+		return err
+	}
+	content, err := lookup.Catalog(ctx, c, s.Catalogs, candidate.Manifest)
+	if err != nil {
+		return err
+	}
+	profiles, err := profilesOf(ctx, c, candidate.Id, content)
+	var count int32
+	for i, profile := range profiles {
+		if profile.Severity == icev1.Severity_SEVERITY_HIGH {
+			high, _ := catalog.CountFindings(content.Tools[i].Findings())
+			count += high
+		}
+	}
+	// During an upgrade, the other rules may be the newer.
+	candidate.HighFindings = max(candidate.HighFindings, count)
+	return err
 }
 
 // acceptFindings returns what the audit log should say of them.

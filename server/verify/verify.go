@@ -70,7 +70,7 @@ func (r *run) candidates(ctx context.Context, mode icev1.Mode) error {
 		var group errgroup.Group
 		group.SetLimit(readers)
 		for _, id := range ids {
-			c := page[id]
+			c := page[id].Candidate
 			group.Go(func() error {
 				problem, err := r.candidate(ctx, c)
 				if problem != "" {

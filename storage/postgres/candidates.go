@@ -29,15 +29,23 @@ func manifestFields(into **icev1.Manifest, more ...any) []any {
 	return append([]any{&m.App, word(&m.Kind), word(&m.Mode), &m.Url, &m.Release, &m.CatalogDigest, &m.Auth, &m.Openapi}, more...)
 }
 
+// A StoredCandidate is a row of candidates, without its tools.
+type StoredCandidate struct {
+	*icev1.Candidate
+	// OtherRules is set if its findings were counted by another edition of the rules than this program's.
+	OtherRules bool
+}
+
 // Candidates reads, by ID, those that the tenant owns, oversees or is offered. The version and the purge are left unset.
-func (s *Scope) Candidates(ctx context.Context, ids []string) (map[string]*icev1.Candidate, error) {
-	rows, err := all(ctx, s, func(c *icev1.Candidate) []any {
-		return manifestFields(&c.Manifest, &c.Id, &c.ToolCount, &c.CatalogSize, &c.SyncedBy, stamp(&c.SyncTime), &c.GitCommit, &c.HighFindings, &c.NoteFindings)
-	}, `SELECT `+manifestColumns+`, id, tool_count, catalog_size, synced_by, synced_at, git_commit, high_findings, note_findings
-		FROM candidates c WHERE id = ANY($1::text[])`, ids)
-	byID := make(map[string]*icev1.Candidate, len(rows))
+func (s *Scope) Candidates(ctx context.Context, ids []string) (map[string]StoredCandidate, error) {
+	rows, err := all(ctx, s, func(c *StoredCandidate) []any {
+		c.Candidate = &icev1.Candidate{}
+		return manifestFields(&c.Manifest, &c.Id, &c.ToolCount, &c.CatalogSize, &c.SyncedBy, stamp(&c.SyncTime), &c.GitCommit, &c.HighFindings, &c.NoteFindings, &c.OtherRules)
+	}, `SELECT `+manifestColumns+`, id, tool_count, catalog_size, synced_by, synced_at, git_commit, high_findings, note_findings, findings_edition <> $2
+		FROM candidates c WHERE id = ANY($1::text[])`, ids, findings.Edition)
+	byID := make(map[string]StoredCandidate, len(rows))
 	for _, row := range rows {
-		byID[row.Id] = row
+		byID[row.Id] = *row
 	}
 	return byID, err
 }
