@@ -1,12 +1,16 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/catalog/diff"
 	"github.com/ice-develop/ice/internal/names"
+	"github.com/ice-develop/ice/internal/panics"
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/auth"
@@ -48,15 +52,20 @@ func (s Review) Diff(ctx context.Context, req *icev1.DiffRequest) (*icev1.DiffRe
 	if resp.Counts, differing, err = compareIndexes(ctx, c, from.candidateID, to.candidateID); err != nil {
 		return nil, err
 	}
-	before, err := s.open(ctx, c, from)
-	if resp.FromPurged = refusal.CatalogPurged.Is(err); resp.FromPurged {
+	// Each may have to come from the blob store.
+	var before diff.Side
+	var opening errgroup.Group
+	opening.Go(func() (err error) {
+		defer panics.Catch(&err)
+		before, err = s.open(ctx, c, from)
+		return err
+	})
+	after, afterErr := s.open(ctx, c, to)
+	if err = opening.Wait(); refusal.CatalogPurged.Is(err) {
+		resp.FromPurged = true
 		before.Catalog, err = outline(ctx, c, from.candidateID)
 	}
-	if err != nil {
-		return nil, err
-	}
-	after, err := s.open(ctx, c, to)
-	if err != nil {
+	if err := cmp.Or(err, afterErr); err != nil {
 		return nil, err
 	}
 	if req.Filter != nil || len(req.Kinds)+len(req.Classes) > 0 {
