@@ -52,7 +52,7 @@ func provisionRow() row {
 		}
 		busy := r.checks("ICE")
 		busy.beside = d.goOn
-		return []side{busy, r.checks("quiet").as(floor, 0)}, nil
+		return []side{busy, r.checks("quiet").as(floor, noSlower)}, nil
 	}}
 }
 

@@ -17,7 +17,8 @@ import (
 	. "github.com/ice-develop/ice/test/icetest"
 )
 
-// TestEveryPageOfALargeTenant has 1,274 real tools, which an upgrade all changes, and 2,000 members. With -v it prints each page's time.
+// TestEveryPageOfALargeTenant has 1,274 real tools, which an upgrade all changes, a candidate that rewords them all, and 2,000 members.
+// With -v it prints each page's time.
 func TestEveryPageOfALargeTenant(t *testing.T) {
 	const app, maxBytes, calls = "apps/acme/lark", 512 << 10, 10_000
 	tools := ReadCatalog(t, filepath.Join(CatalogDir(t), "lark-en.json"))
