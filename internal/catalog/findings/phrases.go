@@ -46,8 +46,8 @@ func newPrefilter(phrases []phrase) *prefilter {
 func (f *prefilter) likely(text []byte) (phrases []phrase) {
 	// Going backwards, these are the phrases whose needles may have their second, third and fourth byte at the last one read.
 	found, second, third, fourth := uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)
-	for at := len(text) - 1; at >= 0; at-- {
-		has := &f.starts[text[at]]
+	for at, b := range slices.Backward(text) {
+		has := &f.starts[b]
 		maybe := has[0] & second &^ found
 		second, third, fourth = has[1]&third, has[2]&fourth, has[3]
 		for ; maybe != 0; maybe &= maybe - 1 {
