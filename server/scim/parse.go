@@ -108,9 +108,10 @@ func (t template) condition(expression filter.Expression) (c *condition, err err
 			attribute: strings.ToLower(e.AttributePath.AttributeName), part: strings.ToLower(e.AttributePath.SubAttributeName()),
 		}
 		if number, ok := c.value.(string); ok {
-			text, err := jsontext.AppendUnquote(nil, t.strings[number])
+			literal := t.strings[number]
+			text, err := jsontext.AppendUnquote(nil, literal)
 			if err != nil {
-				return nil, badRequest("invalidFilter", "%.200q is not a JSON string", t.strings[number])
+				return nil, badRequest("invalidFilter", "%.200q is not a JSON string", strings.Trim(literal, `"`))
 			}
 			c.value = string(text)
 		}

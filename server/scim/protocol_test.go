@@ -25,6 +25,7 @@ func TestFiltersAndPages(t *testing.T) {
 		`userName eq "acme\\ZOË"`:                                         {`ACME\zoë`},
 		`USERNAME Eq "o\"b(r)[i]((en"`:                                    {`o"b(r)[i]((en`},
 		`userName eq "\u674E"`:                                            {"李"},
+		`userName eq "\u674e"`:                                            {"李"},
 		`externalId eq "x0"`:                                              nil,
 		`externalId eq "0@x.example"`:                                     nil,
 		`active eq false or userName sw "ad"`:                             {`ACME\zoë`, "admin"},
