@@ -9,6 +9,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/storage/blob"
 	. "github.com/ice-develop/ice/test/icetest"
 )
 
@@ -56,7 +57,8 @@ func TestStoredSeveritiesCountOnlyUnderTheSameRules(t *testing.T) {
 	require.Equal(t, []string{"noted", "poisoned"}, flagged(note))
 	require.Equal(t, []string{"poisoned"}, flagged(high))
 
-	w.SQL(`ALTER TABLE candidates DISABLE TRIGGER USER; UPDATE candidates SET tool_severities = '{"", high, ""}'`)
+	// The condition holds only if the sync stored them.
+	w.SQL(`ALTER TABLE candidates DISABLE TRIGGER USER; UPDATE candidates SET tool_severities = '{"", high, ""}' WHERE tool_severities = '{note, "", high}'`)
 	require.Equal(t, []string{"plain"}, flagged(high))
 	w.SQL(`UPDATE candidates SET findings_edition = findings_edition - 1`)
 	require.Equal(t, []string{"poisoned"}, flagged(high))
@@ -72,8 +74,23 @@ func TestPublishingSeesWhatEarlierRulesOverlooked(t *testing.T) {
 
 	root := w.AddReplica().With(w.ICE(Prod).Secret)
 	Refused(root.Publish(ctx, &icev1.PublishRequest{CandidateId: poisoned}))(t, refusal.HighFindings)
-	require.EqualValues(t, 1, Must(root.Publish(ctx, &icev1.PublishRequest{CandidateId: poisoned, AcceptFindings: true}))(t).HighFindings)
+	published := Must(root.Publish(ctx, &icev1.PublishRequest{CandidateId: poisoned, AcceptFindings: true}))(t)
+	require.EqualValues(t, 1, published.HighFindings)
 	Must(root.Publish(ctx, &icev1.PublishRequest{CandidateId: harmless}))(t)
+
+	// Without the catalog, only a publish that changes nothing succeeds.
+	require.NoError(t, w.Blobs.Delete(ctx, blob.CatalogKey("acme", published.Candidate.Manifest.CatalogDigest)))
+	root = w.AddReplica().With(root.Secret)
+	Must(root.Publish(ctx, &icev1.PublishRequest{CandidateId: poisoned}))(t)
+	Refused(root.Publish(ctx, &icev1.PublishRequest{CandidateId: poisoned, Audience: &icev1.Audience{All: true}, AcceptFindings: true}))(t, refusal.CatalogDamaged)
+}
+
+func TestPublishingHeedsWhatLaterRulesFound(t *testing.T) {
+	t.Parallel()
+	w, ctx := New(t), t.Context()
+	id := Must(w.Login(w.Tenant("acme"), Prod).Sync(ctx, App("shop", Tool("get", Viewer, "Reads."))))(t).Candidate.Id
+	w.SQL(`ALTER TABLE candidates DISABLE TRIGGER USER; UPDATE candidates SET high_findings = 1, findings_edition = findings_edition + 1`)
+	Refused(w.AddReplica().With(w.ICE(Prod).Secret).Publish(ctx, &icev1.PublishRequest{CandidateId: id}))(t, refusal.HighFindings)
 }
 
 func TestToolsAreFilteredAndCounted(t *testing.T) {

@@ -38,9 +38,8 @@ func (s Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev
 	if err := setStates(ctx, c, candidate); err != nil {
 		return nil, err
 	}
-	if err := s.recountHighFindings(ctx, c, candidate); err != nil {
-		return nil, err
-	}
+	// A publish that changes nothing can do without the count.
+	high, countErr := s.highFindings(ctx, c, candidate)
 	facts := func(c *auth.Caller) ([]string, error) { return publishFacts(c, candidate, req.ToPrevious), nil }
 	options := auth.Options{DryRun: req.DryRun, Precondition: auth.AsShown(req.Precondition, facts)}
 	published, err := auth.Apply(ctx, options, func(c *auth.Caller, change *postgres.Change) (p publication, err error) {
@@ -51,8 +50,8 @@ func (s Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev
 		if p.before != nil && p.before.Notes == p.after.Notes && !p.widens() {
 			return p, nil
 		}
-		accepted, err := acceptFindings(candidate, req.AcceptFindings || req.DryRun)
-		if err != nil {
+		accepted, err := acceptFindings(candidate.Id, high, req.AcceptFindings || req.DryRun)
+		if err := cmp.Or(countErr, err); err != nil {
 			return p, err
 		}
 		change.Versions = append(change.Versions, p.after)
@@ -64,7 +63,7 @@ func (s Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev
 		return nil, err
 	}
 	resp := &icev1.PublishResponse{
-		Version: versionWith(c, published.after, candidate), Candidate: candidate, HighFindings: candidate.HighFindings,
+		Version: versionWith(c, published.after, candidate), Candidate: candidate, HighFindings: high,
 		Created: published.before == nil, Widened: published.widens(),
 	}
 	if published.before != nil {
@@ -80,14 +79,14 @@ func (s Versions) Publish(ctx context.Context, req *icev1.PublishRequest) (*icev
 	return resp, err
 }
 
-// recountHighFindings keeps what another release's rules overlooked from being published unread.
-func (s Versions) recountHighFindings(ctx context.Context, c *auth.Caller, candidate *icev1.Candidate) error {
+// highFindings counts anew for a candidate of another release, whose rules may have overlooked some.
+func (s Versions) highFindings(ctx context.Context, c *auth.Caller, candidate *icev1.Candidate) (int32, error) {
 	if outdated, err := c.CountedByOtherRules(ctx, candidate.Id); err != nil || !outdated {
-		return err
+		return candidate.HighFindings, err
 	}
 	content, err := lookup.Catalog(ctx, c, s.Catalogs, candidate.Manifest)
 	if err != nil {
-		return err
+		return candidate.HighFindings, err
 	}
 	profiles, err := profilesOf(ctx, c, candidate.Id, content)
 	var count int32
@@ -98,20 +97,19 @@ func (s Versions) recountHighFindings(ctx context.Context, c *auth.Caller, candi
 		}
 	}
 	// During an upgrade, the other rules may be the newer.
-	candidate.HighFindings = max(candidate.HighFindings, count)
-	return err
+	return max(candidate.HighFindings, count), err
 }
 
 // acceptFindings returns what the audit log should say of them.
-func acceptFindings(candidate *icev1.Candidate, accept bool) (string, error) {
+func acceptFindings(candidateID string, high int32, accept bool) (string, error) {
 	switch {
-	case candidate.HighFindings == 0:
+	case high == 0:
 		return "", nil
 	case accept:
-		return strconv.Itoa(int(candidate.HighFindings)), nil
+		return strconv.Itoa(int(high)), nil
 	}
-	return "", refusal.HighFindings.Errorf("the candidate has %s: read them, and accept them if they are harmless", names.Count(candidate.HighFindings, "high finding")).
-		AtTerminal(", with `ice candidate show " + names.ShortID(candidate.Id) + "` and --accept-findings")
+	return "", refusal.HighFindings.Errorf("the candidate has %s: read them, and accept them if they are harmless", names.Count(high, "high finding")).
+		AtTerminal(", with `ice candidate show " + names.ShortID(candidateID) + "` and --accept-findings")
 }
 
 func upgradeImpacts(ctx context.Context, c *auth.Caller, next *postgres.Version) ([]*icev1.UpgradeImpact, error) {
