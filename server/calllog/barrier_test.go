@@ -123,7 +123,7 @@ func TestARecordCommitsOnlyAtTheRevisionsDecidedOn(t *testing.T) {
 func TestARecordIsNoBarrierForAProgramThatMayNotServe(t *testing.T) {
 	r := newRig(t)
 	outdated, plain := r.decide("acme", "outdated"), r.decide("acme", "plain")
-	r.exec(`UPDATE compatibility SET oldest_program = oldest_program + 1`)
+	r.exec(`UPDATE compatibility SET oldest_program = (SELECT max(version_id) + 1 FROM goose_db_version)`)
 	assert.False(t, r.begin(outdated))
 	require.NoError(t, r.log.Begin(t.Context(), plain.call))
 	assert.Equal(t, []string{"plain"}, r.stored())
