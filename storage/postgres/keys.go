@@ -86,7 +86,7 @@ func (s *Scope) Key(ctx context.Context, id string) (*Key, error) {
 func (s *Scope) ListKeys(ctx context.Context, memberID, after string, limit int) ([]*Key, error) {
 	const listed = ` WHERE tenant = $1 AND kind IN ('api', 'agent') AND NOT ended`
 	if memberID == "" {
-		return all(ctx, s, keys.fields, keys.selectSQL+listed+` AND id > $2 ORDER BY id LIMIT $3`, s.tenant, after, limit)
+		return all(ctx, s, keys.fields, keys.selectSQL+listed+` AND id COLLATE "POSIX" > $2 ORDER BY id COLLATE "POSIX" LIMIT $3`, s.tenant, after, limit)
 	}
 	// With member_id = $4, an index of everyone's keys would have the right order too.
 	return all(ctx, s, keys.fields, keys.selectSQL+listed+` AND (member_id, id) > ($4, $2) AND member_id <= $4 ORDER BY member_id, id LIMIT $3`,

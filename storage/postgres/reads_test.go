@@ -42,6 +42,8 @@ func TestQueriesReadOnlyWhatTheyNeed(t *testing.T) {
 		d.fill(t, tiny+1, large)
 		// The barriers save themselves the call of act_as, and scan a table that they know as tiny until the next ANALYZE.
 		t.Run("planned when tiny", func(t *testing.T) { d.check(t, early, "Revisions", "RecordCalls") })
+		// Enough changes to other databases' schemas also make a connection plan again.
+		t.Run("planned when large, but analyzed when tiny", func(t *testing.T) { d.check(t, d.open(t), "Revisions", "RecordCalls") })
 		d.exec(t, `ANALYZE`)
 		t.Run("planned when large", func(t *testing.T) { d.check(t, d.open(t)) })
 
