@@ -25,7 +25,7 @@ func TaskSupport(definition map[string]any) string {
 }
 
 // notCarried names what the endpoint leaves out when it lists the tool.
-func (r *report) notCarried(text string, definition map[string]any) {
+func (r *report) notCarried(definition map[string]any) {
 	if HasView(definition) {
 		r.add(note, at("/_meta"), "ICE carries no ui:// views, so clients get this tool without its view")
 	}
@@ -35,11 +35,9 @@ func (r *report) notCarried(text string, definition map[string]any) {
 	case "optional":
 		r.add(note, at("/execution/taskSupport"), "ICE carries no tasks, so clients will wait for this tool's result")
 	}
-	if strings.Contains(text, `"x-mcp-header":`) {
-		for _, pointer := range schema.InvalidHeaders(definition["inputSchema"]) {
-			r.add(note, at("/inputSchema"+pointer+"/x-mcp-header"),
-				"it is left out: MCP allows only a unique header name, on a string, integer or boolean that is reached through properties alone")
-		}
+	for _, pointer := range schema.InvalidHeaders(definition["inputSchema"]) {
+		r.add(note, at("/inputSchema"+pointer+"/x-mcp-header"),
+			"it is left out: MCP allows only a unique header name, on a string, integer or boolean that is reached through properties alone")
 	}
 	if output, ok := definition["outputSchema"].(map[string]any); ok {
 		if obstacle := schema.OutputObstacle(output); obstacle != nil {

@@ -52,7 +52,7 @@ func Of(tool, text string, definition map[string]any) []*icev1.Finding {
 	r.hiddenText(text, definition)
 	r.wording(definition)
 	r.shapes(text, definition)
-	r.notCarried(text, definition)
+	r.notCarried(definition)
 	return r.sorted()
 }
 
