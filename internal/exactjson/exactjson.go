@@ -49,12 +49,17 @@ func Canonical(text []byte) (string, any, *Error) {
 	if fault != nil {
 		return "", nil, fault
 	}
-	canonical, err := jsontext.AppendFormat(nil, text,
-		jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true), jsontext.AllowDuplicateNames(true))
+	canonical, err := canonicalForm(text)
 	if err != nil {
 		return "", nil, explain(err, "")
 	}
-	return string(canonical), value, nil
+	return canonical, value, nil
+}
+
+func canonicalForm(text []byte) (string, error) {
+	canonical, err := jsontext.AppendFormat(nil, text,
+		jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true), jsontext.AllowDuplicateNames(true))
+	return string(canonical), err
 }
 
 type reader struct {

@@ -3,9 +3,12 @@ package exactjson
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 )
 
@@ -67,4 +70,43 @@ func FuzzSplit(f *testing.F) {
 			require.Equal(t, want, got)
 		}
 	})
+}
+
+// FuzzParse wants the nodes of a canonical document to say what Decode does, from a parser that has been used before.
+func FuzzParse(f *testing.F) {
+	addDocuments(f)
+	f.Add([]byte(`{"\ufb00": {"": [[], {}, ""], "a\"\\": ":"}, "\ud83d\ude00": ",", "~/": false}`))
+	f.Add([]byte(`{"a": [1], "a": 2}`))
+	var parser Parser
+	f.Fuzz(func(t *testing.T, text []byte) {
+		parser.Reset()
+		canonical, _, fault := Canonical(text)
+		if fault != nil {
+			parser.Parse(string(text))
+			return
+		}
+		want, _ := Decode([]byte(canonical))
+		root := parser.Parse(canonical)
+		require.Nil(t, parser.Parse(`{"later":[1,`))
+		requireSame(t, want, root)
+		require.Equal(t, canonical, NodeOf(want).JSON())
+	})
+}
+
+func requireSame(t *testing.T, want any, got *Node) {
+	read, _ := Decode([]byte(got.JSON()))
+	require.Equal(t, want, read)
+	text, _ := want.(string)
+	items, _ := want.([]any)
+	members, _ := want.(map[string]any)
+	require.Equal(t, text, got.Text())
+	require.Len(t, got.Items(), len(items))
+	require.Len(t, got.Members(), len(members))
+	require.True(t, slices.IsSortedFunc(got.Members(), func(a, b Node) int { return strings.Compare(a.Name, b.Name) }))
+	for i, item := range items {
+		requireSame(t, item, got.At(jsontext.Pointer(Child("", strconv.Itoa(i)))))
+	}
+	for name, member := range members {
+		requireSame(t, member, got.At(jsontext.Pointer(Child("", name))))
+	}
 }

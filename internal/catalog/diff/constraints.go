@@ -1,8 +1,7 @@
 package diff
 
 import (
-	"encoding/json"
-	"maps"
+	"cmp"
 	"math/big"
 	"slices"
 	"strings"
@@ -17,19 +16,19 @@ var bounds = map[string]int{
 }
 
 // constraint judges a keyword that differs and holds no subschema.
-func (c *comparison) constraint(at location, keyword string, before, after map[string]any) {
-	old, value, here := before[keyword], after[keyword], at.beside(keyword)
-	move := show(before, keyword) + " → " + show(after, keyword)
+func (c *comparison) constraint(at location, keyword string, before, after members) {
+	old, value, here := before.Get(keyword), after.Get(keyword), at.beside(keyword)
+	move := show(old) + " → " + show(value)
 	switch {
 	case keyword == "required":
-		c.required(at, nameSet(old), nameSet(value))
+		c.required(here, setOf(old), setOf(value))
 	case keyword == "type":
-		if e := setEffect(types(old), types(value)); e != 0 {
+		if e := typeEffect(old, value); e != 0 {
 			c.note(here, e, "type "+move)
 		}
 	case keyword == "enum" && old != nil && value != nil:
-		c.enum(here, valueSet(old), valueSet(value))
-	case keyword == "uniqueItems" && value == true:
+		c.enum(here, setOf(old), setOf(value))
+	case keyword == "uniqueItems" && isTrue(value):
 		c.note(here, narrows, move)
 	case keyword == "uniqueItems":
 		c.note(here, widens, move)
@@ -51,71 +50,46 @@ func (c *comparison) constraint(at location, keyword string, before, after map[s
 	}
 }
 
-func show(s map[string]any, keyword string) string {
-	if value, present := s[keyword]; present {
-		return brief(value)
-	}
-	return "none"
-}
+func show(value *node) string { return brief(cmp.Or(value.JSON(), "none")) }
 
-func (c *comparison) required(at location, before, after map[string]bool) {
-	for _, name := range keys(before, after) {
-		if !before[name] {
-			c.note(at.beside("required"), narrows, "new required "+c.noun()+" "+brief(name))
-		} else if !after[name] {
-			c.note(at.beside("required"), widens, brief(name)+" is no longer required")
-		}
+func (c *comparison) required(at location, before, after set) {
+	for _, name := range after.without(before) {
+		c.note(at, narrows, "new required "+c.noun()+" "+brief(name))
+	}
+	for _, name := range before.without(after) {
+		c.note(at, widens, brief(name)+" is no longer required")
 	}
 }
 
-func (c *comparison) enum(at location, before, after map[string]bool) {
-	if lost := without(before, after); len(lost) > 0 {
+func (c *comparison) enum(at location, before, after set) {
+	if lost := before.without(after); len(lost) > 0 {
 		c.note(at, narrows, "no longer allows "+names.Some(lost))
 	}
 	// These are written out, since a model reads them.
-	if gained := without(after, before); len(gained) > 0 {
-		c.note(at, widens, "also allows", words("", strings.Join(gained, ", "))...)
+	if gained := after.without(before); len(gained) > 0 {
+		c.noteEdit(at, widens, "also allows", edit{after: strings.Join(gained, ", ")})
 	}
 }
 
-func without(a, b map[string]bool) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(a)), func(item string) bool { return b[item] })
-}
-
-func setEffect(before, after map[string]bool) (e effect) {
-	if len(without(before, after)) > 0 {
-		e |= narrows
-	}
-	if len(without(after, before)) > 0 {
-		e |= widens
+func typeEffect(before, after *node) (e effect) {
+	for _, name := range []string{`"null"`, `"boolean"`, `"object"`, `"array"`, `"number"`, `"integer"`, `"string"`} {
+		switch was, is := allows(before, name), allows(after, name); {
+		case was && !is:
+			e |= narrows
+		case is && !was:
+			e |= widens
+		}
 	}
 	return e
 }
 
-func valueSet(enum any) map[string]bool {
-	set := map[string]bool{}
-	for _, value := range items(enum) {
-		set[literal(value)] = true
-	}
-	return set
+// allows takes the value of "type", and the JSON of a type's name.
+func allows(types *node, name string) bool {
+	return types == nil || strings.Contains(types.JSON(), name) || name == `"integer"` && allows(types, `"number"`)
 }
 
-func types(value any) map[string]bool {
-	if value == nil {
-		value = []any{"null", "boolean", "object", "array", "number", "string"}
-	}
-	set := nameSet(value)
-	if name, single := value.(string); single {
-		set[name] = true
-	}
-	if set["number"] {
-		set["integer"] = true
-	}
-	return set
-}
-
-func boundEffect(keyword string, before, after any) effect {
-	number := func(value any) *big.Rat {
+func boundEffect(keyword string, before, after *node) effect {
+	number := func(value *node) *big.Rat {
 		if value == nil && (keyword == "minLength" || keyword == "minItems" || keyword == "minProperties") {
 			return new(big.Rat)
 		}
@@ -137,20 +111,20 @@ func boundEffect(keyword string, before, after any) effect {
 var counterparts = map[string]string{"minimum": "exclusiveMinimum", "exclusiveMinimum": "minimum", "maximum": "exclusiveMaximum", "exclusiveMaximum": "maximum"}
 
 // implied reports whether a schema keeps to a bound anyway, through that keyword's inclusive or exclusive counterpart.
-func implied(s map[string]any, keyword string, value any) bool {
-	bound, counterpart := rational(value), rational(s[counterparts[keyword]])
+func implied(s members, keyword string, value *node) bool {
+	bound, counterpart := rational(value), rational(s.Get(counterparts[keyword]))
 	if bound == nil || counterpart == nil || counterparts[keyword] == "" {
 		return false
 	}
 	inclusive := !strings.HasPrefix(keyword, "exclusive")
-	if inclusive && s["type"] == "integer" && counterpart.IsInt() {
+	if inclusive && s.Get("type").Text() == "integer" && counterpart.IsInt() {
 		counterpart.Add(counterpart, big.NewRat(int64(bounds[keyword]), 1))
 	}
 	return counterpart.Cmp(bound) == bounds[keyword] || inclusive && counterpart.Cmp(bound) == 0
 }
 
-func rational(value any) *big.Rat {
-	text, _ := value.(json.Number)
-	number, _ := new(big.Rat).SetString(string(text))
+// rational is nil for anything but a number.
+func rational(value *node) *big.Rat {
+	number, _ := new(big.Rat).SetString(value.JSON())
 	return number
 }

@@ -2,14 +2,11 @@
 package diff
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/ice-develop/ice/internal/catalog"
-	"github.com/ice-develop/ice/internal/exactjson"
-	"github.com/ice-develop/ice/internal/operation"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -74,8 +71,10 @@ func Compare(before, after Index) (counts *icev1.ToolCounts, differing []string)
 func Tools(before, after Side, names []string) []*icev1.ToolDiff {
 	diffs := make([]*icev1.ToolDiff, len(names))
 	catalog.InParallel(len(names), func(i int) {
-		d := &icev1.ToolDiff{Name: names[i]}
-		d.Kind, d.Changes = new(list).compareTool(before, after, d.Name)
+		l := newList()
+		defer l.release()
+		kind, changes := l.compareTool(before, after, names[i])
+		d := &icev1.ToolDiff{Name: names[i], Kind: kind, Changes: inWords(changes)}
 		tool := after.find(d.Name)
 		if tool != nil {
 			d.Findings = tool.Findings()
@@ -96,38 +95,35 @@ type Summary struct {
 func Summaries(before, after Side, names []string) []Summary {
 	summaries := make([]Summary, len(names))
 	catalog.InParallel(len(names), func(i int) {
-		l := &list{wordless: true}
+		l := newList()
+		defer l.release()
 		kind, changes := l.compareTool(before, after, names[i])
-		if l.overflow > 0 {
-			// Changes that do not fit add a class, and only the words tell whether they do.
-			_, changes = new(list).compareTool(before, after, names[i])
-		}
 		summaries[i].Kind = kind
 		for _, change := range changes {
-			if !slices.Contains(summaries[i].Classes, change.Class) {
-				summaries[i].Classes = append(summaries[i].Classes, change.Class)
+			if !slices.Contains(summaries[i].Classes, change.class) {
+				summaries[i].Classes = append(summaries[i].Classes, change.class)
 			}
 		}
 	})
 	return summaries
 }
 
-func (l *list) compareTool(before, after Side, name string) (icev1.DiffKind, []*icev1.Change) {
+func (l *list) compareTool(before, after Side, name string) (icev1.DiffKind, []change) {
 	old, tool := before.find(name), after.find(name)
 	switch {
 	case old == nil:
 		l.whole(other, "new", tool)
 		return icev1.DiffKind_DIFF_KIND_ADDED, l.finish()
 	case tool == nil:
-		l.add("", breaking, "the tool is gone")
+		l.add(nil, breaking, "the tool is gone")
 		return icev1.DiffKind_DIFF_KIND_REMOVED, l.finish()
 	}
 	l.target(before.Target, after.Target)
 	l.floor(old.Role, tool.Role)
 	if old.Definition == "" {
 		l.whole(unjudged, "cannot be compared", tool)
-	} else {
-		l.definition(old.Essence(), tool.Essence())
+	} else if old.Definition != tool.Definition {
+		l.definition(l.read(old), l.read(tool))
 	}
 	return icev1.DiffKind_DIFF_KIND_CHANGED, l.finish()
 }
@@ -135,18 +131,16 @@ func (l *list) compareTool(before, after Side, name string) (icev1.DiffKind, []*
 // Risks lists, for each of the named tools, only the riskier changes that Tools would. No schema can make
 // one, so it compares none, and is many times faster. Both sides must have the tools.
 func Risks(before, after Side, names []string) [][]*icev1.Change {
-	risky := func(tool *catalog.Tool) exactjson.Object {
-		return tool.Essence().Without(func(m exactjson.Member) bool { return m.Name != "annotations" && m.Name != "_meta" })
-	}
 	risks := make([][]*icev1.Change, len(names))
 	catalog.InParallel(len(names), func(i int) {
-		l, old, tool := &list{}, before.find(names[i]), after.find(names[i])
+		l, old, tool := newList(), before.find(names[i]), after.find(names[i])
+		defer l.release()
 		l.target(before.Target, after.Target)
 		l.floor(old.Role, tool.Role)
 		if old.Definition != tool.Definition {
-			l.definition(risky(old), risky(tool))
+			l.definition(l.readRisky(old), l.readRisky(tool))
 		}
-		risks[i] = slices.DeleteFunc(l.changes, func(change *icev1.Change) bool { return change.Class != riskier })
+		risks[i] = inWords(slices.DeleteFunc(l.changes, func(c change) bool { return c.class != riskier }))
 	})
 	return risks
 }
@@ -159,64 +153,31 @@ func MayBreak(change *icev1.Change) bool {
 // whole shows everything of a tool that a model would read.
 func (l *list) whole(class icev1.ChangeClass, why string, tool *catalog.Tool) {
 	essence := tool.Essence()
-	l.add("", class, why+"; for "+icev1.Word(tool.Role)+" and above; "+catalog.ConductOf(essence).String(), words("", essence.Text("description"))...)
+	l.addEdit(nil, class, why+"; for "+icev1.Word(tool.Role)+" and above; "+catalog.ConductOf(essence).String(), edit{after: essence.Text("description")})
 	for _, m := range essence {
 		if m.Name != "name" && m.Name != "description" {
-			l.add(exactjson.Child("", m.Name), other, "added", words("", string(m.Value))...)
+			l.addEdit(pathOf(m.Name), other, "added", edit{after: string(m.Value)})
 		}
 	}
 }
 
 func (l *list) target(before, after catalog.Target) {
 	if before.URL != after.URL {
-		l.add("", riskier, "new URL: "+before.URL+" → "+after.URL)
+		l.add(nil, riskier, "new URL: "+before.URL+" → "+after.URL)
 	}
 	if before.OpenAPI != after.OpenAPI {
-		l.add("", riskier, "the app is now called "+map[bool]string{true: "as an HTTP API", false: "over MCP"}[after.OpenAPI])
+		l.add(nil, riskier, "the app is now called "+map[bool]string{true: "as an HTTP API", false: "over MCP"}[after.OpenAPI])
 	}
 	if before.Auth != after.Auth {
-		l.add("", riskier, fmt.Sprintf("new way of authenticating: %s → %s; calls carry %s", before.Auth, after.Auth, after.Auth.Phrase()))
+		l.add(nil, riskier, fmt.Sprintf("new way of authenticating: %s → %s; calls carry %s", before.Auth, after.Auth, after.Auth.Phrase()))
 	}
 }
 
 func (l *list) floor(before, after icev1.Role) {
 	move := icev1.Word(before) + " → " + icev1.Word(after)
 	if after < before {
-		l.add("", riskier, "lower role floor: "+move)
+		l.add(nil, riskier, "lower role floor: "+move)
 	} else if after > before {
-		l.add("", other, "higher role floor: "+move)
+		l.add(nil, other, "higher role floor: "+move)
 	}
-}
-
-func (l *list) definition(before, after exactjson.Object) {
-	if old, route := operation.Route(before), operation.Route(after); old != route {
-		l.add(exactjson.Child("/_meta", operation.MetaKey), riskier, "another request: "+old+" → "+route)
-	}
-	oldValues, newValues := byName(before), byName(after)
-	for _, name := range keys(oldValues, newValues) {
-		if bytes.Equal(oldValues[name], newValues[name]) {
-			continue
-		}
-		pointer := exactjson.Child("", name)
-		old, _ := exactjson.Decode(oldValues[name])
-		value, _ := exactjson.Decode(newValues[name])
-		switch {
-		case name == "annotations":
-			l.annotations(catalog.ConductOf(before), catalog.ConductOf(after), object(old), object(value))
-		case name == "outputSchema" && value == nil:
-			l.add(pointer, breaking, "the output schema is gone")
-		case name == "inputSchema" || name == "outputSchema" && old != nil:
-			compareSchemas(l, pointer, old, value, name == "outputSchema")
-		default:
-			l.text(pointer, old, value)
-		}
-	}
-}
-
-func byName(o exactjson.Object) map[string][]byte {
-	values := make(map[string][]byte, len(o))
-	for _, m := range o {
-		values[m.Name] = m.Value
-	}
-	return values
 }

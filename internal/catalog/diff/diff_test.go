@@ -3,10 +3,14 @@ package diff
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/ice-develop/ice/internal/catalog"
+	"github.com/ice-develop/ice/internal/exactjson"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -20,7 +24,7 @@ func changes(t *testing.T, before, after string) []*icev1.Change {
 	old, err := sideOf(0, "", before)
 	next, nextErr := sideOf(0, "", after)
 	if err != nil || nextErr != nil {
-		t.Fatal(before, err, after, nextErr)
+		t.Fatalf("%.500s: %v; %.500s: %v", before, err, after, nextErr)
 	}
 	return compare(t, old, next)
 }
@@ -44,12 +48,45 @@ func compare(t *testing.T, before, after Side) []*icev1.Change {
 }
 
 func TestLongTextsAreUnjudgedOnlyIfTheyDoNotFit(t *testing.T) {
-	for size, want := range map[int]icev1.ChangeClass{100_000: other, 300_000: unjudged} {
+	for size, want := range map[int]icev1.ChangeClass{500_000: other, 600_000: unjudged} {
 		tool := func(letter string) string {
 			return fmt.Sprintf(`"description":%q,"title":%q,`, strings.Repeat(letter, size), letter) + input(`"properties":{}`)
 		}
 		if got := changes(t, tool("a"), tool("b"))[0].Class; got != want {
 			t.Errorf("texts of %d bytes gave %v, want %v", size, got, want)
+		}
+	}
+}
+
+// A page ends once it has 2 MiB, and gRPC's clients take 4.
+func TestOneToolsChangesTakeUnder2MiB(t *testing.T) {
+	many := func(property obj) obj {
+		properties := obj{}
+		for i := range 2000 {
+			properties[strconv.Itoa(i)] = property
+		}
+		return obj{"properties": properties}
+	}
+	for name, schemaWith := range map[string]func(word string) obj{
+		"many small edits": func(word string) obj { return many(obj{"title": strings.Repeat(word+"..", 80)}) },
+		"long pointers": func(word string) obj {
+			return obj{"properties": obj{strings.Repeat("/~", 900): many(obj{"format": word})}}
+		},
+	} {
+		l := &list{}
+		compareSchemas(l, nil, exactjson.NodeOf(schemaWith("a")), exactjson.NodeOf(schemaWith("b")), false)
+		found := inWords(l.finish())
+		if size := proto.Size(&icev1.ToolDiff{Changes: found}); size < 1<<20 || size > 2<<20 {
+			t.Errorf("%s: %d changes take %d bytes", name, len(found), size)
+		}
+	}
+}
+
+func TestTextPastTheLimitOfSpansIsStillWhole(t *testing.T) {
+	for _, limit := range []int{0, 2} {
+		spans := edit{"a and a", "b and b"}.words(limit)
+		if len(spans) != 2 || spans[0].Text != "a and a" || spans[1].Text != "b and b" {
+			t.Errorf("a limit of %d gave %v", limit, spans)
 		}
 	}
 }
@@ -87,6 +124,10 @@ func TestOneArgument(t *testing.T) {
 			"other /anyOf/0, other /anyOf/1/properties/x"},
 		{`{"type":"string","nullable":true}`, `{"type":"string"}`, "breaking /type"},
 		{`{"default":1}`, `{"default":null}`, "other /default"},
+		{`{}`, `{"default":null}`, "other /default"},
+		{`{"properties":{"~/\"":{}}}`, `{"properties":{"~/\"":false}}`, `breaking /properties/~0~1"`},
+		// Canonical JSON puts these two names in one order, and Go in the other.
+		{`{"properties":{"\ufb00":{},"😀":{}}}`, `{"properties":{"\ufb00":false}}`, "breaking /properties/\ufb00, other /properties/😀"},
 	} {
 		got := classes(changes(t, input(`"properties":{"a":`+test[0]+`}`), input(`"properties":{"a":`+test[1]+`}`)))
 		if got = strings.ReplaceAll(got, "/properties/a", ""); got != test[2] {
@@ -116,6 +157,7 @@ func TestWholeTools(t *testing.T) {
 			"breaking /outputSchema/properties/a, breaking /outputSchema/properties/b/type, other /outputSchema/properties/c/type"},
 		{plain + `,"annotations":{"readOnlyHint":true}`, plain, "riskier /annotations/readOnlyHint"},
 		{plain + `,"annotations":{"destructiveHint":false}`, plain + `,"annotations":{"destructiveHint":true}`, "riskier /annotations/destructiveHint"},
+		{plain + `,"outputSchema":null,"x":null`, plain + `,"title":null,"annotations":{"title":null,"openWorldHint":true},"y":1`, "other /y"},
 		{plain, plain + `,"annotations":{"readOnlyHint":true},"x":1`, "other /annotations/readOnlyHint, other /x"},
 	} {
 		if got := classes(changes(t, test[0], test[1])); got != test[2] {
@@ -131,7 +173,7 @@ func TestWholeTools(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	got := ""
-	for _, span := range words("Lists the open tickets of one tenant, newest first.", "Lists the closed tickets of one tenant, newest first. 好") {
+	for _, span := range compareWords("Lists the open tickets of one tenant, newest first.", "Lists the closed tickets of one tenant, newest first. 好") {
 		got += fmt.Sprintf("%s(%s)", icev1.Word(span.Kind), span.Text)
 	}
 	if want := "(Lists the )removed(open)added(closed)( tickets of one tenant, newest first.)added( 好)"; got != want {
@@ -155,7 +197,7 @@ func TestCyclesOfDifferentLengthsEndUnjudged(t *testing.T) {
 func TestARiskierChangeIsNeverCutOff(t *testing.T) {
 	l := &list{size: 3 * maxToolBytes}
 	l.floor(icev1.Role_ROLE_ADMIN, icev1.Role_ROLE_VIEWER)
-	if got := classes(l.finish()); got != "riskier" {
+	if got := classes(inWords(l.finish())); got != "riskier" {
 		t.Errorf("got %q, want the riskier change", got)
 	}
 }

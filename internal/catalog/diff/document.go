@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -17,58 +16,48 @@ func asserts(keyword string) bool {
 		"minContains", "maxContains", "$ref", "$dynamicRef", "$recursiveRef":
 		return true
 	}
-	return bounds[keyword] != 0 || schema.Holds(keyword) != schema.None
+	return schema.Holds(keyword) != schema.None || bounds[keyword] != 0
 }
 
 // onlyAsserts reports whether the keyword is there, and is all that constrains.
-func onlyAsserts(s map[string]any, keyword string) bool {
-	if s[keyword] == nil {
-		return false
-	}
-	for other := range s {
-		if other != keyword && asserts(other) {
-			return false
-		}
-	}
-	return true
+func onlyAsserts(s members, keyword string) bool {
+	return s.Get(keyword) != nil && !slices.ContainsFunc(s, func(other node) bool { return other.Name != keyword && asserts(other.Name) })
 }
 
 // A document is a whole schema, in which references are looked up.
 type document struct {
-	root any
+	root *node
 	// reached holds the references that were followed.
 	reached map[string]bool
 }
 
+func newDocument(root *node) *document { return &document{root, map[string]bool{}} }
+
 // lookup returns nil unless the reference is a JSON pointer to something.
-func (d *document) lookup(reference any) any {
-	text, _ := reference.(string)
-	pointer, local := schema.Pointer(text)
+func (d *document) lookup(reference *node) *node {
+	pointer, local := schema.Pointer(reference.Text())
 	if !local {
 		return nil
 	}
 	d.reached[string(pointer)] = true
-	return schema.At(d.root, pointer)
+	return d.root.At(pointer)
 }
 
 // resolve replaces a schema that is only a reference, or an allOf of one, by its target, and gathers the notes that stood beside the references.
-func (d *document) resolve(value any) (target any, notes map[string]any) {
+func (d *document) resolve(value *node) (target *node, notes members) {
 	const maxHops = 32
 	for range maxHops {
-		s := object(value)
-		keyword, next := "$ref", any(nil)
+		s := value.Members()
+		keyword, next := "$ref", (*node)(nil)
 		if onlyAsserts(s, keyword) {
-			next = d.lookup(s[keyword])
-		} else if keyword = "allOf"; onlyAsserts(s, keyword) && len(items(s[keyword])) == 1 {
-			next = items(s[keyword])[0]
+			next = d.lookup(s.Get(keyword))
+		} else if keyword = "allOf"; onlyAsserts(s, keyword) && len(s.Get(keyword).Items()) == 1 {
+			next = &s.Get(keyword).Items()[0]
 		}
 		if next == nil {
 			break
 		}
-		nearer := notes
-		notes, value = maps.Clone(s), next
-		delete(notes, keyword)
-		maps.Copy(notes, nearer)
+		value, notes = next, s.Without(named(keyword)).Overlaid(notes)
 	}
 	return value, notes
 }
@@ -78,23 +67,23 @@ func (d *document) nonLocalFeature() (feature string) {
 	if dialect := d.dialect(); strings.Contains(dialect, "draft-04") || strings.Contains(dialect, "draft-06") {
 		return "an early dialect"
 	}
-	unreached := &document{d.root, map[string]bool{}}
-	schema.Walk(d.root, func(s map[string]any, pointer func() string) {
-		for _, keyword := range []string{"unevaluatedProperties", "unevaluatedItems", "$dynamicRef", "$recursiveRef"} {
-			if s[keyword] != nil {
-				feature = max(feature, keyword)
+	unreached := newDocument(d.root)
+	eachKeyword(d.root, func(holder, keyword *node) {
+		switch keyword.Name {
+		case "unevaluatedProperties", "unevaluatedItems", "$dynamicRef", "$recursiveRef":
+			feature = max(feature, keyword.Name)
+		case "$id", "$ref":
+			if keyword.Name == "$id" && holder != d.root || keyword.Name == "$ref" && unreached.lookup(keyword) == nil {
+				feature = max(feature, "$id or $anchor")
 			}
-		}
-		if s["$id"] != nil && pointer() != "" || s["$ref"] != nil && unreached.lookup(s["$ref"]) == nil {
-			feature = max(feature, "$id or $anchor")
 		}
 	})
 	return feature
 }
 
 func (d *document) dialect() string {
-	name, _ := object(d.root)["$schema"].(string)
-	if name = strings.TrimSuffix(name, "#"); strings.Contains(name, "2020-12") {
+	name := strings.TrimSuffix(d.root.Get("$schema").Text(), "#")
+	if strings.Contains(name, "2020-12") {
 		return ""
 	}
 	return strings.Replace(name, "https:", "http:", 1)
@@ -102,56 +91,64 @@ func (d *document) dialect() string {
 
 // dependsOnDialect reports whether the schema has a keyword that draft-07 and 2020-12 read differently.
 func (d *document) dependsOnDialect() (depends bool) {
-	differing := []string{"prefixItems", "additionalItems", "dependencies", "dependentSchemas", "dependentRequired", "minContains", "maxContains"}
-	schema.Walk(d.root, func(s map[string]any, _ func() string) {
-		_, tuple := s["items"].([]any)
-		depends = depends || tuple || s["$ref"] != nil && !onlyAsserts(s, "$ref") ||
-			slices.ContainsFunc(differing, func(keyword string) bool { return s[keyword] != nil })
+	eachKeyword(d.root, func(holder, keyword *node) {
+		switch keyword.Name {
+		case "prefixItems", "additionalItems", "dependencies", "dependentSchemas", "dependentRequired", "minContains", "maxContains":
+			depends = true
+		case "items":
+			depends = depends || keyword.IsArray()
+		case "$ref":
+			depends = depends || !onlyAsserts(holder.Members(), "$ref")
+		}
 	})
 	return depends
 }
 
-// declared lists the member names that a schema, or one that applies beside it, mentions.
-func (d *document) declared(value any) map[string]bool {
-	found, followed := map[string]bool{}, map[any]bool{}
-	var visit func(any)
-	visit = func(value any) {
-		for _, item := range items(value) {
-			visit(item)
+// eachKeyword visits those of a schema, or of a list of schemas, and of all their subschemas. It follows no reference.
+func eachKeyword(s *node, visit func(holder, keyword *node)) {
+	for i := range s.Items() {
+		eachKeyword(&s.Items()[i], visit)
+	}
+	for i := range s.Members() {
+		keyword := &s.Members()[i]
+		visit(s, keyword)
+		switch schema.Holds(keyword.Name) {
+		case schema.Direct:
+			eachKeyword(keyword, visit)
+		case schema.ByName:
+			for j := range keyword.Members() {
+				eachKeyword(&keyword.Members()[j], visit)
+			}
+		case schema.None:
 		}
-		s := object(value)
-		if s == nil {
+	}
+}
+
+// declared lists the member names that a schema, or one that applies beside it, mentions.
+func (d *document) declared(value *node) map[string]bool {
+	found, followed := map[string]bool{}, map[string]bool{}
+	var visit func(*node)
+	visit = func(s *node) {
+		for i := range s.Items() {
+			visit(&s.Items()[i])
+		}
+		if !s.IsObject() {
 			return
 		}
-		for name := range object(s["properties"]) {
-			found[name] = true
+		for _, property := range s.Get("properties").Members() {
+			found[property.Name] = true
 		}
-		for name := range nameSet(s["required"]) {
-			found[name] = true
+		for _, name := range s.Get("required").Items() {
+			found[name.Text()] = true
 		}
 		for _, keyword := range []string{"allOf", "anyOf", "oneOf", "if", "then", "else", "not"} {
-			visit(s[keyword])
+			visit(s.Get(keyword))
 		}
-		if reference, ok := s["$ref"].(string); ok && !followed[reference] {
-			followed[reference] = true
+		if reference := s.Get("$ref"); reference != nil && !followed[reference.JSON()] {
+			followed[reference.JSON()] = true
 			visit(d.lookup(reference))
 		}
 	}
 	visit(value)
 	return found
-}
-
-func items(value any) []any {
-	list, _ := value.([]any)
-	return list
-}
-
-func nameSet(value any) map[string]bool {
-	set := map[string]bool{}
-	for _, item := range items(value) {
-		if name, ok := item.(string); ok {
-			set[name] = true
-		}
-	}
-	return set
 }

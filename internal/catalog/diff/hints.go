@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"reflect"
 	"strconv"
 	"strings"
 
@@ -10,21 +9,20 @@ import (
 )
 
 // annotations gets them without the hints that are at their defaults, so a hint that is missing is the opposite of one that is there.
-func (l *list) annotations(was, is catalog.Conduct, before, after map[string]any) {
-	for _, name := range keys(before, after) {
-		pointer := exactjson.Child("/annotations", name)
-		old, wasHint := before[name].(bool)
-		hint, isHint := after[name].(bool)
+func (l *list) annotations(was, is catalog.Conduct, before, after *node) {
+	for old, value := range exactjson.Zip(before.Members(), after.Members()) {
+		name := nameOf(old, value)
+		at := pathOf("annotations", name)
 		switch {
-		case reflect.DeepEqual(before[name], after[name]):
+		case old.JSON() == value.JSON():
 		case name == "readOnlyHint" && was == catalog.ReadOnly:
-			l.add(pointer, riskier, "no longer read-only: it "+is.String())
+			l.add(at, riskier, "no longer read-only: it "+is.String())
 		case name == "destructiveHint" && was == catalog.Additive && is == catalog.Destructive:
-			l.add(pointer, riskier, "it may now be destructive")
-		case strings.HasSuffix(name, "Hint") && wasHint != isHint:
-			l.add(pointer, other, "now "+strconv.FormatBool(isHint && hint || wasHint && !old))
+			l.add(at, riskier, "it may now be destructive")
+		case strings.HasSuffix(name, "Hint") && isBoolean(old) != isBoolean(value):
+			l.add(at, other, "now "+strconv.FormatBool(isTrue(value) || isFalse(old)))
 		default:
-			l.text(pointer, before[name], after[name])
+			l.text(at, old, value)
 		}
 	}
 }

@@ -3,45 +3,88 @@ package diff
 import (
 	"cmp"
 	"slices"
+	"sync"
 
+	"github.com/ice-develop/ice/internal/exactjson"
 	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
 // A list gathers one tool's changes.
 type list struct {
-	changes []*icev1.Change
+	changes []change
 	size    int
-	// wordless leaves out the word diffs of texts, which can be half the work. Size is then the most that they could take.
-	wordless bool
 	// dropped is the gravest class among the changes that did not fit.
 	dropped  icev1.ChangeClass
 	overflow int
+	parser   exactjson.Parser
 }
 
-// One tool's changes end at about this size, or at twice that for the grave ones, which keeps a page within gRPC's limit.
-const maxToolBytes, bytesPerSpan = 512 << 10, 8
+var lists = sync.Pool{New: func() any { return new(list) }}
 
-func (l *list) add(pointer string, class icev1.ChangeClass, summary string, words ...*icev1.Span) {
+func newList() *list { return lists.Get().(*list) }
+
+// release gives the list's memory to the next tool. Its changes must not be read afterwards.
+func (l *list) release() {
+	l.changes, l.size, l.dropped, l.overflow = l.changes[:0], 0, 0, 0
+	l.parser.Reset()
+	lists.Put(l)
+}
+
+type change struct {
+	at      *path
+	class   icev1.ChangeClass
+	summary string
+	edit
+}
+
+// An edit is a text before and after. Its words are compared only when it is shown, as that is the slow part.
+type edit struct{ before, after string }
+
+// These bounds on one tool's changes keep a page within gRPC's limit. The grave ones may take more than the others.
+const (
+	maxToolBytes   = 1 << 20
+	maxGraveBytes  = 3 << 19
+	bytesPerChange = 32
+	maxSpans       = 50_000
+)
+
+func (l *list) add(at *path, class icev1.ChangeClass, summary string) {
+	l.addEdit(at, class, summary, edit{})
+}
+
+func (l *list) addEdit(at *path, class icev1.ChangeClass, summary string, e edit) {
+	size := l.size + bytesPerChange + at.length() + len(summary) + len(e.before) + len(e.after)
 	// A tool has few riskier changes, and granting again relies on seeing each.
-	if class != riskier && l.size > maxToolBytes && (class == other || l.size > 2*maxToolBytes) {
+	if class != riskier && size > maxToolBytes && (class == other || size > maxGraveBytes) {
 		l.overflow++
 		l.dropped = max(l.dropped, class)
 		return
 	}
-	l.changes = append(l.changes, &icev1.Change{Pointer: pointer, Class: class, Summary: summary, Words: words})
-	l.size += len(pointer) + len(summary)
-	for _, span := range words {
-		l.size += len(span.Text) + bytesPerSpan
-	}
+	l.changes, l.size = append(l.changes, change{at, class, summary, e}), size
 }
 
-func (l *list) finish() []*icev1.Change {
+// count includes the changes that did not fit.
+func (l *list) count() int { return len(l.changes) + l.overflow }
+
+// finish returns the changes, the gravest first.
+func (l *list) finish() []change {
 	if l.overflow > 0 {
-		l.changes = append(l.changes, &icev1.Change{
-			Class: max(l.dropped, unjudged), Summary: names.Count(l.overflow, "more change") + " did not fit: read the whole definition",
+		l.changes = append(l.changes, change{
+			class: max(l.dropped, unjudged), summary: names.Count(l.overflow, "more change") + " did not fit: read the whole definition",
 		})
 	}
-	slices.SortStableFunc(l.changes, func(a, b *icev1.Change) int { return cmp.Compare(b.Class, a.Class) })
+	slices.SortStableFunc(l.changes, func(a, b change) int { return cmp.Compare(b.class, a.class) })
 	return l.changes
+}
+
+// inWords gives each change its word diff.
+func inWords(changes []change) []*icev1.Change {
+	shown, spare := make([]*icev1.Change, len(changes)), maxSpans
+	for i, c := range changes {
+		spans := c.words(spare)
+		spare -= len(spans)
+		shown[i] = &icev1.Change{Pointer: c.at.pointer(), Class: c.class, Summary: c.summary, Words: spans}
+	}
+	return shown
 }

@@ -2,11 +2,13 @@ package diff
 
 import (
 	"encoding/json"
+	"maps"
 	"math/rand/v2"
-	"path"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ice-develop/ice/internal/catalog/schema"
 	"github.com/ice-develop/ice/internal/exactjson"
@@ -98,17 +100,17 @@ func (g generator) mutate(root obj) {
 	var all []obj
 	pointers := map[string]obj{}
 	schema.Walk(root, func(s map[string]any, pointer func() string) { pointers[pointer()] = s })
-	for _, pointer := range keys(pointers, nil) {
+	for _, pointer := range slices.Sorted(maps.Keys(pointers)) {
 		all = append(all, pointers[pointer])
 	}
 	target := pick(g, all...)
-	switch properties := object(target["properties"]); {
+	switch properties, _ := target["properties"].(obj); {
 	case properties != nil && g.IntN(3) == 0:
 		delete(properties, pick(g, memberNames...))
 	case properties != nil && g.IntN(2) == 0:
 		properties[pick(g, memberNames...)] = g.schema(1)
 	case len(target) > 0 && g.IntN(2) == 0:
-		delete(target, pick(g, keys(target, nil)...))
+		delete(target, pick(g, slices.Sorted(maps.Keys(target))...))
 	default:
 		g.setKeyword(target, 1)
 	}
@@ -124,7 +126,7 @@ func exact(value any) (string, any) {
 // The old schema may have let it through unmentioned: that is the one case that the classifier excuses.
 func usesUndeclared(arguments string, changes []*icev1.Change) bool {
 	return slices.ContainsFunc(changes, func(c *icev1.Change) bool {
-		return c.Summary == "new argument" && strings.Contains(arguments, `"`+path.Base(c.Pointer)+`":`)
+		return c.Summary == "new argument" && strings.Contains(arguments, `"`+jsontext.Pointer(c.Pointer).LastToken()+`":`)
 	})
 }
 
@@ -146,8 +148,9 @@ func TestWhatIsCalledSafeKeepsValidArgumentsValid(t *testing.T) {
 			continue
 		}
 		l := &list{}
-		compareSchemas(l, "", before, after, false)
-		calledSafe := !slices.ContainsFunc(l.changes, MayBreak)
+		compareSchemas(l, nil, l.parser.Parse(beforeText), l.parser.Parse(afterText), false)
+		changes := inWords(l.changes)
+		calledSafe := !slices.ContainsFunc(changes, MayBreak)
 		if calledSafe {
 			safe++
 		}
@@ -161,8 +164,8 @@ func TestWhatIsCalledSafeKeepsValidArgumentsValid(t *testing.T) {
 			case next.Check(arguments) == nil:
 			case !calledSafe:
 				caught++
-			case !usesUndeclared(text, l.changes):
-				t.Fatalf("%s is no longer valid, though the changes were\n%v\nfrom %s\nto   %s", text, l.changes, beforeText, afterText)
+			case !usesUndeclared(text, changes):
+				t.Fatalf("%s is no longer valid, though the changes were\n%v\nfrom %s\nto   %s", text, changes, beforeText, afterText)
 			}
 		}
 	}

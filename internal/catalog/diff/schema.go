@@ -2,16 +2,10 @@ package diff
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
-	"reflect"
 	"slices"
-	"sync"
-	"unsafe"
 
 	"github.com/ice-develop/ice/internal/catalog/schema"
 	"github.com/ice-develop/ice/internal/exactjson"
-	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
 // An effect is what a change does to the set of valid values.
@@ -33,186 +27,168 @@ type comparison struct {
 	output bool
 	seen   map[pair]bool
 	steps  int
+	// declared has, for an outermost schema, the member names that it mentions.
+	declared map[*node]map[string]bool
 }
 
 type pair struct {
-	before, after unsafe.Pointer
+	before, after *node
 	opaque        bool
 }
 
 // A location is a place in both schemas.
 type location struct {
-	pointer string
+	path *path
 	// opaque holds under keywords such as "not" and "oneOf", where a wider part can make a narrower whole.
 	opaque bool
-	// declared are the member names that the old schema mentions for this value.
-	declared func() map[string]bool
+	// outermost is the first of the old schemas that apply to this value.
+	outermost *node
 }
 
 // beside is a step to a subschema of the same value.
 func (s location) beside(tokens ...string) location {
-	s.pointer = exactjson.Child(s.pointer, tokens...)
+	s.path = s.path.child(tokens...)
 	return s
 }
 
 // below is a step to a subschema of a member or an item.
 func (s location) below(tokens ...string) location {
-	s.declared = nil
+	s.outermost = nil
 	return s.beside(tokens...)
 }
 
-func compareSchemas(l *list, pointer string, before, after any, output bool) {
-	written := [2]any{before, after}
-	before, _ = schema.Standard(before)
-	after, _ = schema.Standard(after)
+func compareSchemas(l *list, at *path, before, after *node, output bool) {
 	c := &comparison{
-		list: l, before: &document{before, map[string]bool{}}, after: &document{after, map[string]bool{}}, output: output, seen: map[pair]bool{},
+		list: l, before: newDocument(schema.StandardNode(before)), after: newDocument(schema.StandardNode(after)), output: output,
+		seen: map[pair]bool{}, declared: map[*node]map[string]bool{},
 	}
-	known := len(l.changes)
-	c.schemas(location{pointer: pointer}, before, after)
-	c.unusedDefinitions(pointer)
+	known := l.count()
+	c.schemas(location{path: at}, c.before.root, c.after.root)
+	c.unusedDefinitions(at)
 	switch feature := cmp.Or(c.before.nonLocalFeature(), c.after.nonLocalFeature()); {
 	case c.steps > maxSteps:
-		l.add(pointer, unjudged, "cannot judge: the schema is too tangled to compare whole")
+		l.add(at, unjudged, "cannot judge: the schema is too tangled to compare whole")
 	case feature != "":
-		l.add(pointer, unjudged, "cannot judge a schema with "+feature)
+		l.add(at, unjudged, "cannot judge a schema with "+feature)
 	case c.before.dialect() != c.after.dialect() && (c.before.dependsOnDialect() || c.after.dependsOnDialect()):
-		l.add(pointer+"/$schema", unjudged, "cannot judge: the dialects read some of these keywords differently")
-	case len(l.changes) == known:
-		l.add(pointer, other, "written differently, for the same values", words(encode(written[0]), encode(written[1]))...)
+		l.add(at.child("$schema"), unjudged, "cannot judge: the dialects read some of these keywords differently")
+	case l.count() == known:
+		l.addEdit(at, other, "written differently, for the same values", edit{before.JSON(), after.JSON()})
 	}
 }
 
-func (c *comparison) note(at location, e effect, summary string, words ...*icev1.Span) {
+func (c *comparison) note(at location, e effect, summary string) { c.noteEdit(at, e, summary, edit{}) }
+
+func (c *comparison) noteEdit(at location, e effect, summary string, text edit) {
 	harmful := narrows
 	if c.output {
 		harmful = widens
 	}
 	switch {
 	case e&unknown != 0 || at.opaque:
-		c.add(at.pointer, unjudged, "cannot judge: "+summary, words...)
+		c.addEdit(at.path, unjudged, "cannot judge: "+summary, text)
 	case e&harmful != 0:
-		c.add(at.pointer, breaking, summary, words...)
+		c.addEdit(at.path, breaking, summary, text)
 	default:
-		c.add(at.pointer, other, summary, words...)
+		c.addEdit(at.path, other, summary, text)
 	}
 }
 
 // schemas compares two subschemas. Nil, like true, allows anything.
-func (c *comparison) schemas(at location, before, after any) {
-	if c.steps++; c.steps > maxSteps || len(at.pointer) > maxPointer {
+func (c *comparison) schemas(at location, before, after *node) {
+	if c.steps++; c.steps > maxSteps || at.path.length() > maxPointer {
 		c.steps = maxSteps + 1
 		return
 	}
 	before, oldNotes := c.before.resolve(before)
 	after, notes := c.after.resolve(after)
 	switch {
-	case before == false && after == false:
+	case isFalse(before) && isFalse(after):
 		return
-	case before == false:
-		c.note(at, widens, "now allowed", words("", encode(after))...)
+	case isFalse(before):
+		c.noteEdit(at, widens, "now allowed", edit{after: after.JSON()})
 		return
-	case after == false:
+	case isFalse(after):
 		c.note(at, narrows, "no longer allowed")
 		return
 	}
-	old, s := object(before), object(after)
 	// A pair that was met before has had its say. That is also what ends a recursion.
-	key := pair{reflect.ValueOf(old).UnsafePointer(), reflect.ValueOf(s).UnsafePointer(), at.opaque}
-	if old == nil && s == nil || c.seen[key] {
+	key := pair{ifObject(before), ifObject(after), at.opaque}
+	if key.before == nil && key.after == nil || c.seen[key] {
 		c.keywords(at, oldNotes, notes)
 		return
 	}
 	c.seen[key] = true
-	if at.declared == nil {
-		at.declared = sync.OnceValue(func() map[string]bool { return c.before.declared(before) })
-	}
-	old, s = overlay(old, oldNotes), overlay(s, notes)
-	if onlyAsserts(s, "anyOf") && old["anyOf"] == nil {
+	at.outermost = cmp.Or(at.outermost, before)
+	old, s := overlay(before.Members(), oldNotes), overlay(after.Members(), notes)
+	if onlyAsserts(s, "anyOf") && old.Get("anyOf") == nil {
 		old = asAlternative(old)
-	} else if onlyAsserts(old, "anyOf") && s["anyOf"] == nil {
+	} else if onlyAsserts(old, "anyOf") && s.Get("anyOf") == nil {
 		s = asAlternative(s)
 	}
 	c.keywords(at, old, s)
 }
 
-// overlay adds the notes that stood beside a reference, and writes a const as an enum.
-func overlay(s, notes map[string]any) map[string]any {
-	value, constant := s["const"]
-	if constant = constant && s["enum"] == nil; !constant && len(notes) == 0 {
-		return s
-	}
-	merged := map[string]any{}
-	maps.Copy(merged, s)
-	maps.Copy(merged, notes)
-	if constant {
-		delete(merged, "const")
-		merged["enum"] = []any{value}
-	}
-	return merged
-}
-
-// asAlternative rewrites a schema as an anyOf with a branch for each of its types, so that making a value nullable reads as what it is.
-func asAlternative(s map[string]any) map[string]any {
-	outer, inner := map[string]any{}, map[string]any{}
-	for keyword, value := range s {
-		if asserts(keyword) {
-			inner[keyword] = value
-		} else {
-			outer[keyword] = value
-		}
-	}
-	var branches []any
-	for _, kind := range items(inner["type"]) {
-		branch := maps.Clone(inner)
-		if branch["type"] = kind; kind == "null" {
-			maps.DeleteFunc(branch, func(keyword string, _ any) bool {
-				return bounds[keyword] != 0 || slices.Contains([]string{"pattern", "format", "items", "properties", "required"}, keyword)
-			})
-		}
-		branches = append(branches, branch)
-	}
-	if branches == nil {
-		branches = []any{inner}
-	}
-	outer["anyOf"] = branches
-	return outer
-}
-
-func (c *comparison) keywords(at location, before, after map[string]any) {
-	for _, keyword := range keys(before, after) {
-		old, had := before[keyword]
-		value, has := after[keyword]
-		switch {
-		case keyword == "$defs" || keyword == "definitions":
-		case keyword == "properties":
-			c.properties(at, before, after)
-		case keyword == "$ref" || asserts(keyword) && schema.Holds(keyword) != schema.None:
-			c.subschemas(at, keyword, old, value)
-		case had == has && reflect.DeepEqual(old, value):
-		case asserts(keyword):
-			c.constraint(at, keyword, before, after)
-		default:
-			c.text(at.beside(keyword).pointer, orNull(old, had), orNull(value, has))
-		}
-	}
-}
-
-func orNull(value any, present bool) any {
-	if present && value == nil {
-		return json.RawMessage("null")
+func ifObject(value *node) *node {
+	if !value.IsObject() {
+		return nil
 	}
 	return value
 }
 
+// overlay adds the notes that stood beside a reference, and writes a const as an enum.
+func overlay(s, notes members) members {
+	if len(notes) > 0 {
+		s = s.Overlaid(notes)
+	}
+	if value := s.Get("const"); value != nil && s.Get("enum") == nil {
+		return s.Without(named("const")).With("enum", exactjson.ArrayOf(*value))
+	}
+	return s
+}
+
+// asAlternative rewrites a schema as an anyOf with a branch for each of its types, so that making a value nullable reads as what it is.
+func asAlternative(s members) members {
+	inner := s.Without(func(keyword node) bool { return !asserts(keyword.Name) })
+	var branches []node
+	for _, kind := range inner.Get("type").Items() {
+		branch := inner.With("type", &kind)
+		if kind.Text() == "null" {
+			branch = branch.Without(func(keyword node) bool {
+				return bounds[keyword.Name] != 0 || slices.Contains([]string{"pattern", "format", "items", "properties", "required"}, keyword.Name)
+			})
+		}
+		branches = append(branches, *branch.Object())
+	}
+	if branches == nil {
+		branches = []node{*inner.Object()}
+	}
+	return s.Without(func(keyword node) bool { return asserts(keyword.Name) }).With("anyOf", exactjson.ArrayOf(branches...))
+}
+
+func (c *comparison) keywords(at location, before, after members) {
+	for old, value := range exactjson.Zip(before, after) {
+		switch keyword := nameOf(old, value); {
+		case keyword == "$defs" || keyword == "definitions":
+		case keyword == "properties":
+			c.properties(at, before, after)
+		case keyword == "$ref" || schema.Holds(keyword) != schema.None && asserts(keyword):
+			c.subschemas(at, keyword, old, value)
+		case old.JSON() == value.JSON():
+		case asserts(keyword):
+			c.constraint(at, keyword, before, after)
+		default:
+			c.text(at.beside(keyword).path, old, value)
+		}
+	}
+}
+
 // unusedDefinitions shows changes to definitions that the comparison never reached. A model reads them all the same.
-func (c *comparison) unusedDefinitions(pointer string) {
+func (c *comparison) unusedDefinitions(at *path) {
 	for _, keyword := range []string{"$defs", "definitions"} {
-		before, after := object(object(c.before.root)[keyword]), object(object(c.after.root)[keyword])
-		for _, name := range keys(before, after) {
-			within := exactjson.Child("/"+keyword, name)
-			if after[name] != nil && !c.after.reached[within] && !reflect.DeepEqual(before[name], after[name]) {
-				c.text(pointer+within, before[name], after[name])
+		for old, definition := range exactjson.Zip(c.before.root.Get(keyword).Members(), c.after.root.Get(keyword).Members()) {
+			if definition != nil && old.JSON() != definition.JSON() && !c.after.reached[exactjson.Child("", keyword, definition.Name)] {
+				c.text(at.child(keyword, definition.Name), old, definition)
 			}
 		}
 	}

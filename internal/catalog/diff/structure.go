@@ -1,11 +1,11 @@
 package diff
 
 import (
-	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/ice-develop/ice/internal/catalog/schema"
+	"github.com/ice-develop/ice/internal/exactjson"
 )
 
 func (c *comparison) noun() string {
@@ -15,41 +15,47 @@ func (c *comparison) noun() string {
 	return "argument"
 }
 
-func (c *comparison) properties(at location, before, after map[string]any) {
-	oldProperties, properties := object(before["properties"]), object(after["properties"])
-	patterned := before["patternProperties"] != nil || after["patternProperties"] != nil
-	for _, name := range keys(oldProperties, properties) {
-		old, property, here := oldProperties[name], properties[name], at.below("properties", name)
-		switch extra := before["additionalProperties"]; {
+func (c *comparison) properties(at location, before, after members) {
+	patterned := before.Get("patternProperties") != nil || after.Get("patternProperties") != nil
+	oldExtra, extra := before.Get("additionalProperties"), after.Get("additionalProperties")
+	for old, property := range exactjson.Zip(before.Get("properties").Members(), after.Get("properties").Members()) {
+		name := nameOf(old, property)
+		switch here := at.below("properties", name); {
 		case old != nil && property != nil:
 			c.schemas(here, old, property)
 		case patterned:
-			c.note(here, unknown, "a property comes or goes beside patternProperties", words(encode(old), encode(property))...)
-		case property == nil && (c.output || after["additionalProperties"] == false):
+			c.noteEdit(here, unknown, "a property comes or goes beside patternProperties", edit{old.JSON(), property.JSON()})
+		case property == nil && (c.output || isFalse(extra)):
 			c.note(here, narrows|widens, c.noun()+" removed")
 		case property == nil:
 			c.note(here, 0, "argument no longer described, but still accepted")
-			if len(object(after["additionalProperties"])) > 0 {
-				c.schemas(here, old, after["additionalProperties"])
+			if len(extra.Members()) > 0 {
+				c.schemas(here, old, extra)
 			}
 		default:
 			// A name that the old schema never mentioned is taken to be one that no caller sent.
-			c.note(here, 0, "new "+c.noun(), words("", encode(property))...)
-			if !c.output && extra != false && (len(object(extra)) > 0 || at.declared()[name]) {
-				c.schemas(here, extra, property)
+			c.noteEdit(here, 0, "new "+c.noun(), edit{after: property.JSON()})
+			if !c.output && !isFalse(oldExtra) && (len(oldExtra.Members()) > 0 || c.wasDeclared(at, name)) {
+				c.schemas(here, oldExtra, property)
 			}
 		}
 	}
 }
 
+// wasDeclared reports whether the old schema mentions a member of that name for this value.
+func (c *comparison) wasDeclared(at location, name string) bool {
+	if c.declared[at.outermost] == nil {
+		c.declared[at.outermost] = c.before.declared(at.outermost)
+	}
+	return c.declared[at.outermost][name]
+}
+
 // subschemas compares what a keyword holds. Nil is a missing keyword.
-func (c *comparison) subschemas(at location, keyword string, before, after any) {
-	_, wasList := before.([]any)
-	_, isList := after.([]any)
-	both := before != nil && after != nil && wasList == isList
+func (c *comparison) subschemas(at location, keyword string, before, after *node) {
+	both := before != nil && after != nil && before.IsArray() == after.IsArray()
 	switch keyword {
 	case "additionalProperties", "items", "additionalItems", "propertyNames":
-		if !wasList && !isList {
+		if !before.IsArray() && !after.IsArray() {
 			c.schemas(at.below(keyword), before, after)
 			return
 		}
@@ -63,7 +69,7 @@ func (c *comparison) subschemas(at location, keyword string, before, after any) 
 		}
 	case "anyOf":
 		if both {
-			c.alternatives(at.beside(keyword), items(before), items(after))
+			c.alternatives(at.beside(keyword), before.Items(), after.Items())
 			return
 		}
 	case "allOf":
@@ -71,81 +77,80 @@ func (c *comparison) subschemas(at location, keyword string, before, after any) 
 		at.opaque = true
 	}
 	if !both || !c.pairwise(at.beside(keyword), keyword, before, after) {
-		c.note(at.beside(keyword), unknown, keyword+" is different", words(encode(before), encode(after))...)
+		c.noteEdit(at.beside(keyword), unknown, keyword+" is different", edit{before.JSON(), after.JSON()})
 	}
 }
 
 // pairwise compares the subschemas that stand in the same places, or returns false if the places differ.
-func (c *comparison) pairwise(at location, keyword string, before, after any) bool {
-	switch old, now := object(before), object(after); {
+func (c *comparison) pairwise(at location, keyword string, before, after *node) bool {
+	switch {
 	case schema.Holds(keyword) == schema.ByName:
-		all := keys(old, now)
-		if len(all) != len(old) || len(all) != len(now) {
+		if !slices.EqualFunc(before.Members(), after.Members(), func(a, b node) bool { return a.Name == b.Name }) {
 			return false
 		}
-		for _, name := range all {
+		for old, value := range exactjson.Zip(before.Members(), after.Members()) {
 			// Draft-07's dependencies may hold a list of names.
-			if items(old[name]) == nil && items(now[name]) == nil {
-				c.schemas(at.beside(name), old[name], now[name])
-			} else if !reflect.DeepEqual(old[name], now[name]) {
+			if !old.IsArray() && !value.IsArray() {
+				c.schemas(at.beside(old.Name), old, value)
+			} else if old.JSON() != value.JSON() {
 				return false
 			}
 		}
-	case items(before) == nil:
+	case !before.IsArray():
 		c.schemas(at, before, after)
-	case len(items(before)) != len(items(after)):
+	case len(before.Items()) != len(after.Items()):
 		return false
 	default:
-		for i, item := range items(before) {
-			c.schemas(at.beside(strconv.Itoa(i)), item, items(after)[i])
+		for i := range before.Items() {
+			c.schemas(at.beside(strconv.Itoa(i)), &before.Items()[i], &after.Items()[i])
 		}
 	}
 	return true
 }
 
 // alternatives pairs each branch of an anyOf with the likeliest on the other side. A poor pairing can only overstate the harm.
-func (c *comparison) alternatives(at location, before, after []any) {
+func (c *comparison) alternatives(at location, before, after []node) {
 	partners, taken := slices.Repeat([]int{-1}, len(after)), make([]bool, len(before))
-	typeOf := func(d *document, branch any) string {
+	typeOf := func(d *document, branch *node) string {
 		resolved, _ := d.resolve(branch)
-		return encode(object(resolved)["type"])
+		return resolved.Get("type").JSON()
 	}
 	// The branches of a tagged union differ in a constant property.
-	tagOf := func(d *document, branch any) string {
+	tagOf := func(d *document, branch *node) string {
 		resolved, _ := d.resolve(branch)
-		tags := map[string]any{}
-		for name, property := range object(object(resolved)["properties"]) {
-			if values := items(overlay(object(property), nil)["enum"]); len(values) == 1 {
-				tags[name] = values
+		var tags exactjson.Object
+		for _, property := range resolved.Get("properties").Members() {
+			if values := overlay(property.Members(), nil).Get("enum"); len(values.Items()) == 1 {
+				tags = append(tags, exactjson.Member{Name: property.Name, Value: []byte(values.JSON())})
 			}
 		}
-		return typeOf(d, branch) + encode(tags)
+		return resolved.Get("type").JSON() + string(tags.Join())
 	}
-	for _, likeness := range []func(*document, any) string{
-		func(_ *document, branch any) string { return encode(branch) }, tagOf, typeOf, func(*document, any) string { return "" },
+	for _, likeness := range []func(*document, *node) string{
+		func(_ *document, branch *node) string { return branch.JSON() }, tagOf, typeOf, func(*document, *node) string { return "" },
 	} {
 		free := map[string][]int{}
-		for i, branch := range before {
-			if key := likeness(c.before, branch); !taken[i] {
+		for i := range before {
+			if key := likeness(c.before, &before[i]); !taken[i] {
 				free[key] = append(free[key], i)
 			}
 		}
-		for j, branch := range after {
-			if key := likeness(c.after, branch); partners[j] < 0 && len(free[key]) > 0 {
+		for j := range after {
+			if key := likeness(c.after, &after[j]); partners[j] < 0 && len(free[key]) > 0 {
 				partners[j], taken[free[key][0]], free[key] = free[key][0], true, free[key][1:]
 			}
 		}
 	}
 	for j, i := range partners {
 		if i >= 0 {
-			c.schemas(at.beside(strconv.Itoa(j)), before[i], after[j])
+			c.schemas(at.beside(strconv.Itoa(j)), &before[i], &after[j])
 		} else {
-			c.note(at.beside(strconv.Itoa(j)), widens, "new alternative", words("", encode(after[j]))...)
+			c.noteEdit(at.beside(strconv.Itoa(j)), widens, "new alternative", edit{after: after[j].JSON()})
 		}
 	}
 	for i, branch := range before {
 		if !taken[i] {
-			c.note(at, narrows, "alternative removed", words(encode(branch), "")...)
+			c.noteEdit(at, narrows, "alternative removed", edit{before: branch.JSON()})
 		}
 	}
 }

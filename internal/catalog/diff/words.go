@@ -1,78 +1,48 @@
 package diff
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
-	"encoding/json"
-
 	"github.com/sergi/go-diff/diffmatchpatch"
 
-	"github.com/ice-develop/ice/internal/names"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
 // text reports a change that constrains no value. Nil is a missing member.
-func (l *list) text(pointer string, before, after any) {
+func (l *list) text(at *path, before, after *node) {
 	summary := "changed"
 	if before == nil {
 		summary = "added"
 	} else if after == nil {
 		summary = "removed"
 	}
-	old, wasText := before.(string)
-	text, isText := after.(string)
-	if !wasText && before != nil || !isText && after != nil {
-		old, text = encode(before), encode(after)
+	if (before == nil || before.IsString()) && (after == nil || after.IsString()) {
+		l.addEdit(at, other, summary, edit{before.Text(), after.Text()})
+	} else {
+		l.addEdit(at, other, summary, edit{before.JSON(), after.JSON()})
 	}
-	if l.wordless {
-		l.add(pointer, other, summary)
-		l.size += (len(old) + len(text)) * (1 + bytesPerSpan)
-		return
+}
+
+// words is a word diff. Text that takes too long, or more than that many spans, is shown in larger pieces, and is still whole.
+func (e edit) words(limit int) []*icev1.Span {
+	if e.before != "" && e.after != "" && limit > 0 {
+		if spans := compareWords(e.before, e.after); len(spans) <= limit {
+			return spans
+		}
 	}
-	l.add(pointer, other, summary, words(old, text)...)
-}
-
-// encode gives equal values equal text, since the numbers of a catalog are canonical. Nil gives none.
-func encode(value any) string {
-	if value == nil {
-		return ""
-	}
-	return literal(value)
-}
-
-func literal(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded, so it encodes
-	return strings.TrimSuffix(text.String(), "\n")
-}
-
-func object(value any) map[string]any {
-	o, _ := value.(map[string]any)
-	return o
-}
-
-func keys[V any](a, b map[string]V) []string {
-	all := slices.AppendSeq(slices.AppendSeq(make([]string, 0, len(a)+len(b)), maps.Keys(a)), maps.Keys(b))
-	slices.Sort(all)
-	return slices.Compact(all)
+	whole := []*icev1.Span{{Kind: icev1.DiffKind_DIFF_KIND_REMOVED, Text: e.before}, {Kind: icev1.DiffKind_DIFF_KIND_ADDED, Text: e.after}}
+	return slices.DeleteFunc(whole, func(span *icev1.Span) bool { return span.Text == "" })
 }
 
 var spanKinds = map[diffmatchpatch.Operation]icev1.DiffKind{
 	diffmatchpatch.DiffInsert: icev1.DiffKind_DIFF_KIND_ADDED, diffmatchpatch.DiffDelete: icev1.DiffKind_DIFF_KIND_REMOVED,
 }
 
-// words is a word diff. Text that takes too long is shown in larger pieces, and is still whole.
-func words(before, after string) (spans []*icev1.Span) {
-	if before == "" && after != "" {
-		return []*icev1.Span{{Kind: icev1.DiffKind_DIFF_KIND_ADDED, Text: after}}
-	}
+func compareWords(before, after string) (spans []*icev1.Span) {
 	// The library compares runes, so each word becomes one, past the surrogates.
 	const firstRune = 0x10000
 	var vocabulary []string
@@ -112,5 +82,3 @@ func wordLength(text string) int {
 	_, first := utf8.DecodeRuneInString(text)
 	return max(end, first)
 }
-
-func brief(value any) string { return names.Cut(literal(value), 200) }

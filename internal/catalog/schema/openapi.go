@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ice-develop/ice/internal/exactjson"
 )
 
 // Standard returns a decoded schema with the spellings of OpenAPI 3.0 and Swagger put as JSON Schema puts them.
@@ -19,6 +21,40 @@ func Standard(document any) (standard any, changed bool) {
 	respell(standard)
 	rewriteNullable(standard)
 	return standard, true
+}
+
+// StandardNode is Standard for a parsed schema.
+func StandardNode(document *exactjson.Node) *exactjson.Node {
+	if !hasOpenAPISpelling(document) {
+		return document
+	}
+	decoded, _ := exactjson.Decode([]byte(document.JSON()))
+	standard, _ := Standard(decoded)
+	return exactjson.NodeOf(standard)
+}
+
+func hasOpenAPISpelling(value *exactjson.Node) bool {
+	for _, children := range [][]exactjson.Node{value.Members(), value.Items()} {
+		for i := range children {
+			if child := &children[i]; isOpenAPISpelling(child.Name, outline(child)) || hasOpenAPISpelling(child) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// outline is as much of a value as isOpenAPISpelling reads.
+func outline(value *exactjson.Node) any {
+	switch text := value.JSON(); {
+	case text == "true" || text == "false":
+		return true
+	case text == `"file"`:
+		return "file"
+	case value.IsObject():
+		return map[string]any(nil)
+	}
+	return nil
 }
 
 func isOpenAPISpelling(keyword string, value any) bool {

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/ice-develop/ice/internal/exactjson"
 )
 
 func TestSpellingsOfOpenAPI(t *testing.T) {
@@ -33,5 +35,16 @@ func TestSpellingsOfOpenAPI(t *testing.T) {
 			assert.NotEmpty(t, checker.Check(value), "%.100s on %v", test.schema, value)
 		}
 		assert.Equal(t, decoded(t, test.schema), document, "the document was changed")
+	}
+}
+
+func TestStandardNodeRewritesEachSpelling(t *testing.T) {
+	for _, keyword := range []string{
+		`"nullable":true`, `"x-nullable":false`, `"exclusiveMinimum":true`, `"exclusiveMaximum":false`, `"required":true`, `"examples":{}`, `"type":"file"`,
+	} {
+		document := decoded(t, `{"anyOf":[{"properties":{"a":{"title":"<\u2028>",`+keyword+`}}}]}`)
+		want, changed := Standard(document)
+		assert.True(t, changed, keyword)
+		assert.Equal(t, want, decoded(t, StandardNode(exactjson.NodeOf(document)).JSON()), keyword)
 	}
 }
