@@ -3,6 +3,7 @@ package exactjson
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -37,6 +38,23 @@ func Split(text []byte) (Object, bool) {
 		}
 		end := int(decoder.InputOffset())
 		object = append(object, Member{name, text[end-len(value) : end : end]})
+	}
+}
+
+// UpTo returns a canonical object without the members whose names sort after the given ASCII one. It does not read those.
+func UpTo(canonical, last string) string {
+	decoder := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(decoder)
+	decoder.Reset(strings.NewReader(canonical), jsontext.AllowDuplicateNames(true))
+	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
+		return canonical
+	}
+	for {
+		end := decoder.InputOffset()
+		token, err := decoder.ReadToken()
+		if err != nil || token.Kind() == '}' || token.String() > last || decoder.SkipValue() != nil {
+			return canonical[:end] + "}"
+		}
 	}
 }
 

@@ -57,24 +57,26 @@ func (h *Holdings) holders(tools Tools, now time.Time, wanted holderFilter) (fou
 // byLimits groups the wanted tools of one subject.
 func (h *holding) byLimits(tools Tools, now time.Time, wanted holderFilter) (groups []*Holders) {
 	byLimits := map[limits]*Holders{}
-	for name, approvals := range h.byTool() {
-		tool, newest := tools.Find(name), approvals[0]
-		if tool == nil || newest.ExpiredAt(now) {
-			continue
-		}
+	var last *Terms
+	var group *Holders
+	for tool, approvals := range h.among(tools) {
+		newest := approvals[0]
 		sameForm := slices.ContainsFunc(approvals, func(a Approval) bool { return a.Form().Consent == tool.Consent })
-		if !wanted(sameForm, newest.Terms) {
+		if newest.ExpiredAt(now) || !wanted(sameForm, newest.Terms) {
 			continue
 		}
-		key := limits{expiry: newest.Expiry.UnixMicro(), condition: newest.Condition}
-		group := byLimits[key]
-		if group == nil {
-			group = &Holders{Subjects: []names.Subject{h.subject}, Expiry: newest.Expiry, Condition: newest.Condition, Versions: map[int32]bool{}}
-			byLimits[key] = group
-			groups = append(groups, group)
+		// Neighbours mostly share their terms.
+		if newest.Terms != last {
+			last = newest.Terms
+			key := limits{expiry: newest.Expiry.UnixMicro(), condition: newest.Condition}
+			if group = byLimits[key]; group == nil {
+				group = &Holders{Subjects: []names.Subject{h.subject}, Expiry: newest.Expiry, Condition: newest.Condition, Versions: map[int32]bool{}}
+				byLimits[key] = group
+				groups = append(groups, group)
+			}
+			group.Versions[newest.Version] = true
 		}
 		group.Tools = append(group.Tools, tool)
-		group.Versions[newest.Version] = true
 	}
 	return groups
 }
@@ -90,9 +92,7 @@ func (h *Holdings) LastGranted(groups []*Holders) map[HeldForm]bool {
 	forms := map[HeldForm]bool{}
 	for _, group := range groups {
 		for _, subject := range group.Subjects {
-			held := h.of(subject)
-			for _, tool := range group.Tools {
-				approvals := held.of(tool.Name)
+			for tool, approvals := range h.of(subject).among(group.Tools) {
 				for _, a := range approvals {
 					// A grant that sets new limits renews the earlier forms with it.
 					if a.Event == approvals[0].Event {

@@ -37,27 +37,53 @@ func (a Approval) Form() Form { return a.form.Value() }
 
 func (a Approval) tool() string { return a.form.Value().Tool }
 
-func (h *holding) of(tool string) []Approval {
-	start, _ := slices.BinarySearchFunc(h.approvals, tool, func(a Approval, tool string) int { return cmp.Compare(a.tool(), tool) })
-	end := start
-	for end < len(h.approvals) && h.approvals[end].tool() == tool {
+func (h *holding) of(tool string) []Approval { return leading(skipTo(h.approvals, tool), tool) }
+
+// skipTo drops the approvals of the tools that sort before that one.
+func skipTo(approvals []Approval, tool string) []Approval {
+	start, _ := slices.BinarySearchFunc(approvals, tool, func(a Approval, tool string) int { return cmp.Compare(a.tool(), tool) })
+	return approvals[start:]
+}
+
+// leading returns those at the start that are of the tool.
+func leading(approvals []Approval, tool string) []Approval {
+	end := 0
+	for end < len(approvals) && approvals[end].tool() == tool {
 		end++
 	}
-	return h.approvals[start:end]
+	return approvals[:end]
 }
 
 // byTool yields the approvals of each tool.
 func (h *holding) byTool() iter.Seq2[string, []Approval] {
 	return func(yield func(string, []Approval) bool) {
 		for rest := h.approvals; len(rest) > 0; {
-			tool, end := rest[0].tool(), 1
-			for end < len(rest) && rest[end].tool() == tool {
-				end++
-			}
-			if !yield(tool, rest[:end]) {
+			tool := rest[0].tool()
+			own := leading(rest, tool)
+			if !yield(tool, own) {
 				return
 			}
-			rest = rest[end:]
+			rest = rest[len(own):]
+		}
+	}
+}
+
+// among is byTool for some tools. Both lists are in name order, so it searches only where they part.
+func (h *holding) among(tools Tools) iter.Seq2[*Tool, []Approval] {
+	return func(yield func(*Tool, []Approval) bool) {
+		for rest, tools := h.approvals, tools; len(rest) > 0 && len(tools) > 0; {
+			switch own := leading(rest, tools[0].Name); {
+			case len(own) > 0:
+				if !yield(tools[0], own) {
+					return
+				}
+				rest, tools = rest[len(own):], tools[1:]
+			case rest[0].tool() < tools[0].Name:
+				rest = skipTo(rest, tools[0].Name)
+			default:
+				next, _ := tools.search(rest[0].tool())
+				tools = tools[next:]
+			}
 		}
 	}
 }

@@ -5,12 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/catalog/diff"
 	"github.com/ice-develop/ice/internal/names"
-	"github.com/ice-develop/ice/internal/panics"
 	"github.com/ice-develop/ice/internal/refusal"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 	"github.com/ice-develop/ice/server/auth"
@@ -18,7 +15,6 @@ import (
 	"github.com/ice-develop/ice/server/credentials"
 	"github.com/ice-develop/ice/server/drift"
 	"github.com/ice-develop/ice/server/live"
-	"github.com/ice-develop/ice/server/lookup"
 	"github.com/ice-develop/ice/server/paging"
 )
 
@@ -47,25 +43,16 @@ func (s Review) Diff(ctx context.Context, req *icev1.DiffRequest) (*icev1.DiffRe
 	if err != nil {
 		return nil, err
 	}
-	resp := &icev1.DiffResponse{From: from.label, To: to.label, FromWithdrawReason: from.withdrawReason(c)}
-	var differing []string
-	if resp.Counts, differing, err = compareIndexes(ctx, c, from.candidateID, to.candidateID); err != nil {
-		return nil, err
-	}
-	// Each may have to come from the blob store.
-	var before diff.Side
-	var opening errgroup.Group
-	opening.Go(func() (err error) {
-		defer panics.Catch(&err)
-		before, err = s.open(ctx, c, from)
-		return err
-	})
-	after, afterErr := s.open(ctx, c, to)
-	if err = opening.Wait(); refusal.CatalogPurged.Is(err) {
+	openBefore, openAfter := startOpening(ctx, c, s.Catalogs, from.manifest), startOpening(ctx, c, s.Catalogs, to.manifest)
+	counts, differing, indexErr := compareIndexes(ctx, c, from.candidateID, to.candidateID)
+	resp := &icev1.DiffResponse{From: from.label, To: to.label, FromWithdrawReason: from.withdrawReason(c), Counts: counts}
+	after, afterErr := openAfter()
+	before, err := openBefore()
+	if refusal.CatalogPurged.Is(err) {
 		resp.FromPurged = true
 		before.Catalog, err = outline(ctx, c, from.candidateID)
 	}
-	if err := cmp.Or(err, afterErr); err != nil {
+	if err := cmp.Or(indexErr, err, afterErr); err != nil {
 		return nil, err
 	}
 	if req.Filter != nil || len(req.Kinds)+len(req.Classes) > 0 {
@@ -114,14 +101,6 @@ func findSide(ctx context.Context, c *auth.Caller, text string) (side, error) {
 		text = candidate.GetId()
 	}
 	return side{text, candidate.GetId(), candidate.GetManifest()}, err
-}
-
-func (s Review) open(ctx context.Context, c *auth.Caller, one side) (diff.Side, error) {
-	if one.manifest == nil {
-		return diff.Side{}, nil
-	}
-	content, err := lookup.Catalog(ctx, c, s.Catalogs, one.manifest)
-	return diff.Side{Catalog: content, Target: catalog.TargetOf(one.manifest)}, err
 }
 
 // outline is what is left of a purged catalog: names and floors.

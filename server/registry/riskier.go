@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/catalog/diff"
 	"github.com/ice-develop/ice/internal/names"
 	"github.com/ice-develop/ice/internal/refusal"
@@ -14,7 +13,6 @@ import (
 	"github.com/ice-develop/ice/server/auth"
 	"github.com/ice-develop/ice/server/catalogstore"
 	"github.com/ice-develop/ice/server/live"
-	"github.com/ice-develop/ice/server/lookup"
 	"github.com/ice-develop/ice/storage/postgres"
 )
 
@@ -23,10 +21,11 @@ func riskierChanges(ctx context.Context, c *auth.Caller, store *catalogstore.Sto
 	if len(held) == 0 {
 		return nil, nil
 	}
-	after, err := openVersion(ctx, c, store, version.App, version.Number)
+	manifest, err := c.Manifest(ctx, version.CandidateID)
 	if err != nil {
 		return nil, err
 	}
+	openAfter := startOpening(ctx, c, store, manifest)
 	toolsByVersion := map[int32][]string{}
 	for form := range held {
 		toolsByVersion[form.Version] = append(toolsByVersion[form.Version], form.Tool)
@@ -34,7 +33,9 @@ func riskierChanges(ctx context.Context, c *auth.Caller, store *catalogstore.Sto
 	var riskier []*icev1.RiskierChange
 	for number, tools := range toolsByVersion {
 		before, err := openVersion(ctx, c, store, version.App, number)
-		switch {
+		switch after, afterErr := openAfter(); {
+		case afterErr != nil:
+			return nil, afterErr
 		case err == nil:
 			for i, changes := range diff.Risks(before, after, tools) {
 				for _, change := range changes {
@@ -53,19 +54,6 @@ func riskierChanges(ctx context.Context, c *auth.Caller, store *catalogstore.Sto
 		return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(b.HeldVersion, a.HeldVersion))
 	})
 	return riskier, nil
-}
-
-func openVersion(ctx context.Context, c *auth.Caller, store *catalogstore.Store, app string, number int32) (diff.Side, error) {
-	version, err := findVersion(c, app, number)
-	if err != nil {
-		return diff.Side{}, err
-	}
-	manifest, err := c.Manifest(ctx, version.CandidateID)
-	if err != nil {
-		return diff.Side{}, err
-	}
-	content, err := lookup.Catalog(ctx, c, store, manifest)
-	return diff.Side{Catalog: content, Target: catalog.TargetOf(manifest)}, err
 }
 
 func refuseRiskier(version string, riskier []*icev1.RiskierChange) error {

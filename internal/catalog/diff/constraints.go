@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ice-develop/ice/internal/names"
@@ -112,8 +113,11 @@ var counterparts = map[string]string{"minimum": "exclusiveMinimum", "exclusiveMi
 
 // implied reports whether a schema keeps to a bound anyway, through that keyword's inclusive or exclusive counterpart.
 func implied(s members, keyword string, value *node) bool {
+	if counterparts[keyword] == "" {
+		return false
+	}
 	bound, counterpart := rational(value), rational(s.Get(counterparts[keyword]))
-	if bound == nil || counterpart == nil || counterparts[keyword] == "" {
+	if bound == nil || counterpart == nil {
 		return false
 	}
 	inclusive := !strings.HasPrefix(keyword, "exclusive")
@@ -125,6 +129,10 @@ func implied(s members, keyword string, value *node) bool {
 
 // rational is nil for anything but a number.
 func rational(value *node) *big.Rat {
+	// Most bounds are small integers, over which Rat takes several times as long.
+	if integer, err := strconv.ParseInt(value.JSON(), 10, 64); err == nil {
+		return new(big.Rat).SetInt64(integer)
+	}
 	number, _ := new(big.Rat).SetString(value.JSON())
 	return number
 }

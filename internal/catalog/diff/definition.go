@@ -13,21 +13,20 @@ type definition struct {
 	route   string
 }
 
-// canBeRiskier reports whether a change to that member of a definition can be.
-func canBeRiskier(name string) bool { return name == "annotations" || name == "_meta" }
+// endOfHead is the last member of a definition's head. Canonical JSON puts "_meta" before it, and the schemas after.
+const endOfHead = "annotations"
 
-// readRisky reads only the members that can be riskier.
-func (l *list) readRisky(tool *catalog.Tool) definition {
-	essence := tool.Essence().Without(func(m exactjson.Member) bool { return !canBeRiskier(m.Name) })
+// readHead reads all in which a change can be riskier, and no schema.
+func (l *list) readHead(tool *catalog.Tool) definition {
+	essence := catalog.Tool{Definition: exactjson.UpTo(tool.Definition, endOfHead)}.Essence()
 	return definition{l.parser.Parse(string(essence.Join())).Members(), catalog.ConductOf(essence), operation.Route(essence)}
 }
 
-// read passes over the text only once. Of the members that cannot be riskier, the essence has all that are not null.
+// read passes over the schemas only once. After the head, the essence has every member that is not null.
 func (l *list) read(tool *catalog.Tool) definition {
-	all := l.parser.Parse(tool.Definition).Members()
-	risky := all.Without(func(m node) bool { return !canBeRiskier(m.Name) })
-	d := l.readRisky(&catalog.Tool{Definition: risky.Object().JSON()})
-	d.members = d.members.Overlaid(all.Without(func(m node) bool { return canBeRiskier(m.Name) || m.JSON() == "null" }))
+	d := l.readHead(tool)
+	rest := l.parser.Parse(tool.Definition).Members().Without(func(m node) bool { return m.Name <= endOfHead || m.JSON() == "null" })
+	d.members = d.members.Overlaid(rest)
 	return d
 }
 

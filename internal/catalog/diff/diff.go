@@ -138,7 +138,7 @@ func Risks(before, after Side, names []string) [][]*icev1.Change {
 		l.target(before.Target, after.Target)
 		l.floor(old.Role, tool.Role)
 		if old.Definition != tool.Definition {
-			l.definition(l.readRisky(old), l.readRisky(tool))
+			l.definition(l.readHead(old), l.readHead(tool))
 		}
 		risks[i] = inWords(slices.DeleteFunc(l.changes, func(c change) bool { return c.class != riskier }))
 	})
