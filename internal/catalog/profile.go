@@ -55,7 +55,12 @@ func (c *Catalog) Profiles(stored func() ([]icev1.Severity, error)) (Profiles, e
 }
 
 func (t Tool) profile(severity icev1.Severity) Profile {
-	definition, _ := exactjson.Split([]byte(t.Definition))
+	needed := t.Definition
+	if !strings.Contains(needed, `"title":`) {
+		// Only a title comes after the schemas, which are most of the text.
+		needed = exactjson.UpTo(needed, "description")
+	}
+	definition, _ := exactjson.Split([]byte(needed))
 	profile := Profile{Name: t.Name, Effect: EffectOf(definition), Severity: severity}
 	hints, _ := exactjson.Split(definition.Get("annotations"))
 	for _, text := range [][]byte{definition.Get("title"), hints.Get("title"), definition.Get("description")} {

@@ -39,6 +39,11 @@ func (n *Node) IsArray() bool { return strings.HasPrefix(n.JSON(), "[") }
 // IsString tells an empty string from a value that has no Text.
 func (n *Node) IsString() bool { return strings.HasPrefix(n.JSON(), `"`) }
 
+// IsNumber tells a number from the other values.
+func (n *Node) IsNumber() bool {
+	return n != nil && (n.text[0] == '-' || '0' <= n.text[0] && n.text[0] <= '9')
+}
+
 // Text returns a string's content, or "".
 func (n *Node) Text() string {
 	if !n.IsString() {

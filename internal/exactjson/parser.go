@@ -30,6 +30,10 @@ func (p *Parser) Parse(canonical string) *Node {
 	p.input.WriteString(canonical)
 	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
 	p.document, p.offset, p.failed = canonical, 0, false
+	// Real schemas have a value to every 20 to 40 bytes. Growing to that in steps would copy the nodes many times.
+	if room := len(canonical) / 20; room > cap(p.closed)-len(p.closed) {
+		p.closed = make([]Node, 0, 2*room)
+	}
 	p.value("", p.token())
 	root := p.close(0)
 	if p.failed {

@@ -3,7 +3,6 @@ package live
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ice-develop/ice/internal/condition"
@@ -39,14 +38,20 @@ func (h *Holdings) holders(tools Tools, now time.Time, wanted holderFilter) (fou
 		tools string
 	}
 	groups := map[alike]*Holders{}
+	var toolNames []byte
 	for _, held := range h.bySubject.Values() {
 		for _, own := range held.byLimits(tools, now, wanted) {
-			key := alike{limits{expiry: own.Expiry.UnixMicro(), condition: own.Condition}, strings.Join(own.Tools.Names(), " ")}
-			if group := groups[key]; group != nil {
+			toolNames = toolNames[:0]
+			for _, tool := range own.Tools {
+				toolNames = append(append(toolNames, tool.Name...), ' ')
+			}
+			// Written out in the lookup, the key takes no copy of the names.
+			terms := limits{expiry: own.Expiry.UnixMicro(), condition: own.Condition}
+			if group := groups[alike{terms, string(toolNames)}]; group != nil {
 				group.Subjects = append(group.Subjects, held.subject)
 				maps.Copy(group.Versions, own.Versions)
 			} else {
-				groups[key] = own
+				groups[alike{terms, string(toolNames)}] = own
 				found = append(found, own)
 			}
 		}

@@ -90,36 +90,40 @@ func allows(types *node, name string) bool {
 }
 
 func boundEffect(keyword string, before, after *node) effect {
-	number := func(value *node) *big.Rat {
-		if value == nil && (keyword == "minLength" || keyword == "minItems" || keyword == "minProperties") {
-			return new(big.Rat)
-		}
-		return rational(value)
+	var unset string
+	if keyword == "minLength" || keyword == "minItems" || keyword == "minProperties" {
+		unset = "0"
 	}
-	switch old, bound := number(before), number(after); {
-	case old == nil && before != nil || bound == nil && after != nil:
+	switch old, bound := cmp.Or(before.JSON(), unset), cmp.Or(after.JSON(), unset); {
+	case before != nil && !before.IsNumber() || after != nil && !after.IsNumber():
 		return unknown
-	case bound == nil:
-		return widens
-	case old == nil || bound.Cmp(old) == bounds[keyword]:
-		return narrows
-	case bound.Cmp(old) == 0:
+	case old == bound:
 		return 0
+	case bound != "" && (old == "" || compareNumbers(bound, old) == bounds[keyword]):
+		return narrows
 	}
 	return widens
+}
+
+// compareNumbers is exact. Rounding keeps their order, so only numbers that round alike need the slow way.
+func compareNumbers(a, b string) int {
+	x, _ := strconv.ParseFloat(a, 64)
+	y, _ := strconv.ParseFloat(b, 64)
+	if x != y {
+		return cmp.Compare(x, y)
+	}
+	return rational(a).Cmp(rational(b))
 }
 
 var counterparts = map[string]string{"minimum": "exclusiveMinimum", "exclusiveMinimum": "minimum", "maximum": "exclusiveMaximum", "exclusiveMaximum": "maximum"}
 
 // implied reports whether a schema keeps to a bound anyway, through that keyword's inclusive or exclusive counterpart.
 func implied(s members, keyword string, value *node) bool {
-	if counterparts[keyword] == "" {
+	other := s.Get(counterparts[keyword])
+	if counterparts[keyword] == "" || !value.IsNumber() || !other.IsNumber() {
 		return false
 	}
-	bound, counterpart := rational(value), rational(s.Get(counterparts[keyword]))
-	if bound == nil || counterpart == nil {
-		return false
-	}
+	bound, counterpart := rational(value.JSON()), rational(other.JSON())
 	inclusive := !strings.HasPrefix(keyword, "exclusive")
 	if inclusive && s.Get("type").Text() == "integer" && counterpart.IsInt() {
 		counterpart.Add(counterpart, big.NewRat(int64(bounds[keyword]), 1))
@@ -127,12 +131,7 @@ func implied(s members, keyword string, value *node) bool {
 	return counterpart.Cmp(bound) == bounds[keyword] || inclusive && counterpart.Cmp(bound) == 0
 }
 
-// rational is nil for anything but a number.
-func rational(value *node) *big.Rat {
-	// Most bounds are small integers, over which Rat takes several times as long.
-	if integer, err := strconv.ParseInt(value.JSON(), 10, 64); err == nil {
-		return new(big.Rat).SetInt64(integer)
-	}
-	number, _ := new(big.Rat).SetString(value.JSON())
-	return number
+func rational(number string) *big.Rat {
+	value, _ := new(big.Rat).SetString(number)
+	return value
 }

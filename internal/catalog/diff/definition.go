@@ -6,48 +6,45 @@ import (
 	"github.com/ice-develop/ice/internal/operation"
 )
 
-// A definition is a tool's essence, ready to be compared.
-type definition struct {
-	members members
-	conduct catalog.Conduct
-	route   string
-}
-
-// endOfHead is the last member of a definition's head. Canonical JSON puts "_meta" before it, and the schemas after.
+// endOfHead parts a definition into a head and a body. Canonical JSON puts "_meta" before it, and the schemas after.
 const endOfHead = "annotations"
 
-// readHead reads all in which a change can be riskier, and no schema.
-func (l *list) readHead(tool *catalog.Tool) definition {
-	essence := catalog.Tool{Definition: exactjson.UpTo(tool.Definition, endOfHead)}.Essence()
-	return definition{l.parser.Parse(string(essence.Join())).Members(), catalog.ConductOf(essence), operation.Route(essence)}
-}
-
-// read passes over the schemas only once. After the head, the essence has every member that is not null.
-func (l *list) read(tool *catalog.Tool) definition {
-	d := l.readHead(tool)
-	rest := l.parser.Parse(tool.Definition).Members().Without(func(m node) bool { return m.Name <= endOfHead || m.JSON() == "null" })
-	d.members = d.members.Overlaid(rest)
-	return d
-}
-
-func (l *list) definition(before, after definition) {
-	if before.route != after.route {
-		l.add(pathOf("_meta", operation.MetaKey), riskier, "another request: "+before.route+" → "+after.route)
+// heads compares all in which a change can be riskier, and reads no schema.
+func (l *list) heads(old, tool *catalog.Tool) {
+	oldHead, head := exactjson.UpTo(old.Definition, endOfHead), exactjson.UpTo(tool.Definition, endOfHead)
+	if oldHead == head {
+		return
 	}
-	for old, value := range exactjson.Zip(before.members, after.members) {
-		if old.JSON() == value.JSON() {
-			continue
+	before, after := catalog.Tool{Definition: oldHead}.Essence(), catalog.Tool{Definition: head}.Essence()
+	if old, route := operation.Route(before), operation.Route(after); old != route {
+		l.add(pathOf("_meta", operation.MetaKey), riskier, "another request: "+old+" → "+route)
+	}
+	for old, value := range exactjson.Zip(l.parser.Parse(string(before.Join())).Members(), l.parser.Parse(string(after.Join())).Members()) {
+		if name := nameOf(old, value); name == "annotations" {
+			l.annotations(catalog.ConductOf(before), catalog.ConductOf(after), old, value)
+		} else if old.JSON() != value.JSON() {
+			l.text(pathOf(name), old, value)
 		}
-		name := nameOf(old, value)
-		switch at := pathOf(name); {
-		case name == "annotations":
-			l.annotations(before.conduct, after.conduct, old, value)
+	}
+}
+
+// bodies compares the other members. Of those, the essence has all that are not null.
+func (l *list) bodies(old, tool *catalog.Tool) {
+	if old.Definition == tool.Definition {
+		return
+	}
+	body := func(tool *catalog.Tool) members {
+		return l.parser.Parse(tool.Definition).Members().Without(func(m node) bool { return m.Name <= endOfHead || m.JSON() == "null" })
+	}
+	for old, value := range exactjson.Zip(body(old), body(tool)) {
+		switch name := nameOf(old, value); {
+		case old.JSON() == value.JSON():
 		case name == "outputSchema" && value == nil:
-			l.add(at, breaking, "the output schema is gone")
+			l.add(pathOf(name), breaking, "the output schema is gone")
 		case name == "inputSchema" || name == "outputSchema" && old != nil:
-			compareSchemas(l, at, old, value, name == "outputSchema")
+			compareSchemas(l, pathOf(name), old, value, name == "outputSchema")
 		default:
-			l.text(at, old, value)
+			l.text(pathOf(name), old, value)
 		}
 	}
 }

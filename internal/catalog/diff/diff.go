@@ -104,6 +104,7 @@ func Summaries(before, after Side, names []string) []Summary {
 				summaries[i].Classes = append(summaries[i].Classes, change.class)
 			}
 		}
+		slices.SortFunc(summaries[i].Classes, func(a, b icev1.ChangeClass) int { return cmp.Compare(b, a) })
 	})
 	return summaries
 }
@@ -122,8 +123,9 @@ func (l *list) compareTool(before, after Side, name string) (icev1.DiffKind, []c
 	l.floor(old.Role, tool.Role)
 	if old.Definition == "" {
 		l.whole(unjudged, "cannot be compared", tool)
-	} else if old.Definition != tool.Definition {
-		l.definition(l.read(old), l.read(tool))
+	} else {
+		l.heads(old, tool)
+		l.bodies(old, tool)
 	}
 	return icev1.DiffKind_DIFF_KIND_CHANGED, l.finish()
 }
@@ -137,9 +139,7 @@ func Risks(before, after Side, names []string) [][]*icev1.Change {
 		defer l.release()
 		l.target(before.Target, after.Target)
 		l.floor(old.Role, tool.Role)
-		if old.Definition != tool.Definition {
-			l.definition(l.readHead(old), l.readHead(tool))
-		}
+		l.heads(old, tool)
 		risks[i] = inWords(slices.DeleteFunc(l.changes, func(c change) bool { return c.class != riskier }))
 	})
 	return risks

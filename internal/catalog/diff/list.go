@@ -67,19 +67,19 @@ func (l *list) addEdit(at *path, class icev1.ChangeClass, summary string, e edit
 // count includes the changes that did not fit.
 func (l *list) count() int { return len(l.changes) + l.overflow }
 
-// finish returns the changes, the gravest first.
+// finish returns the changes, with a last one for those that did not fit.
 func (l *list) finish() []change {
 	if l.overflow > 0 {
 		l.changes = append(l.changes, change{
 			class: max(l.dropped, unjudged), summary: names.Count(l.overflow, "more change") + " did not fit: read the whole definition",
 		})
 	}
-	slices.SortStableFunc(l.changes, func(a, b change) int { return cmp.Compare(b.class, a.class) })
 	return l.changes
 }
 
-// inWords gives each change its word diff.
+// inWords puts the gravest changes first, and gives each its word diff.
 func inWords(changes []change) []*icev1.Change {
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(b.class, a.class) })
 	shown, spare := make([]*icev1.Change, len(changes)), maxSpans
 	for i, c := range changes {
 		spans := c.words(spare)

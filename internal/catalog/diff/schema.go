@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/ice-develop/ice/internal/catalog/schema"
 	"github.com/ice-develop/ice/internal/exactjson"
@@ -25,8 +26,9 @@ type comparison struct {
 	before, after *document
 	// output turns the question round: there, it is more values that break a reader.
 	output bool
-	seen   map[pair]bool
-	steps  int
+	// seen is nil without references, as only they can make a recursion.
+	seen  map[pair]bool
+	steps int
 	// declared has, for an outermost schema, the member names that it mentions.
 	declared map[*node]map[string]bool
 }
@@ -60,7 +62,10 @@ func (s location) below(tokens ...string) location {
 func compareSchemas(l *list, at *path, before, after *node, output bool) {
 	c := &comparison{
 		list: l, before: newDocument(schema.StandardNode(before)), after: newDocument(schema.StandardNode(after)), output: output,
-		seen: map[pair]bool{}, declared: map[*node]map[string]bool{},
+		declared: map[*node]map[string]bool{},
+	}
+	if strings.Contains(before.JSON(), `$ref"`) || strings.Contains(after.JSON(), `$ref"`) {
+		c.seen = map[pair]bool{}
 	}
 	known := l.count()
 	c.schemas(location{path: at}, c.before.root, c.after.root)
@@ -118,7 +123,9 @@ func (c *comparison) schemas(at location, before, after *node) {
 		c.keywords(at, oldNotes, notes)
 		return
 	}
-	c.seen[key] = true
+	if c.seen != nil {
+		c.seen[key] = true
+	}
 	at.outermost = cmp.Or(at.outermost, before)
 	old, s := overlay(before.Members(), oldNotes), overlay(after.Members(), notes)
 	if onlyAsserts(s, "anyOf") && old.Get("anyOf") == nil {
