@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ice-develop/ice/internal/exactjson"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -31,6 +32,15 @@ type Tool struct {
 	Role icev1.Role
 	// Definition is the MCP Tool object, as canonical JSON.
 	Definition string
+}
+
+// EndOfHead is the last member of a definition's head. Canonical JSON puts "_meta" before it, and the schemas after.
+const EndOfHead = "annotations"
+
+// Head is the tool with only the start of its definition, which is quick to read however large the schemas are.
+func (t Tool) Head() Tool {
+	t.Definition = exactjson.UpTo(t.Definition, EndOfHead)
+	return t
 }
 
 // A Catalog never changes.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ice-develop/ice/internal/exactjson"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
@@ -15,8 +16,8 @@ type Profile struct {
 	Effect icev1.ToolEffect
 	// Severity is that of its worst finding.
 	Severity icev1.Severity
-	// texts are JSON strings. They lie within the definition, so a profile adds little to a catalog in memory.
-	texts []string
+	// texts are found at the first search, as a title comes after the schemas.
+	texts func() []string
 }
 
 // Profiles are in the order of the tools.
@@ -43,7 +44,7 @@ func (c *Catalog) Profiles(stored func() ([]icev1.Severity, error)) (Profiles, e
 	InParallel(len(c.Tools), func(i int) {
 		switch tool := c.Tools[i]; {
 		case tool.Definition == "":
-			profiles[i] = Profile{Name: tool.Name}
+			profiles[i] = tool.profile(icev1.Severity_SEVERITY_UNSPECIFIED)
 		case len(severities) == len(c.Tools):
 			profiles[i] = tool.profile(severities[i])
 		default:
@@ -55,20 +56,19 @@ func (c *Catalog) Profiles(stored func() ([]icev1.Severity, error)) (Profiles, e
 }
 
 func (t Tool) profile(severity icev1.Severity) Profile {
-	needed := t.Definition
-	if !strings.Contains(needed, `"title":`) {
-		// Only a title comes after the schemas, which are most of the text.
-		needed = exactjson.UpTo(needed, "description")
-	}
-	definition, _ := exactjson.Split([]byte(needed))
-	profile := Profile{Name: t.Name, Effect: EffectOf(definition), Severity: severity}
+	return Profile{Name: t.Name, Effect: t.Effect(), Severity: severity, texts: sync.OnceValue(t.texts)}
+}
+
+// texts are JSON strings. They lie within the definition, so a profile adds little to a catalog in memory.
+func (t Tool) texts() (texts []string) {
+	definition, _ := exactjson.Split([]byte(t.Definition))
 	hints, _ := exactjson.Split(definition.Get("annotations"))
 	for _, text := range [][]byte{definition.Get("title"), hints.Get("title"), definition.Get("description")} {
 		if start := strings.Index(t.Definition, string(text)); start >= 0 && len(text) > 0 {
-			profile.texts = append(profile.texts, t.Definition[start:start+len(text)])
+			texts = append(texts, t.Definition[start:start+len(text)])
 		}
 	}
-	return profile
+	return texts
 }
 
 // Effect is unspecified if the definition was purged.
@@ -76,14 +76,14 @@ func (t Tool) Effect() icev1.ToolEffect {
 	if t.Definition == "" {
 		return icev1.ToolEffect_TOOL_EFFECT_UNSPECIFIED
 	}
-	definition, _ := exactjson.Split([]byte(t.Definition))
-	return EffectOf(definition)
+	head, _ := exactjson.Split([]byte(t.Head().Definition))
+	return EffectOf(head)
 }
 
 // Text is the tool's name, titles and description, one to a line.
 func (p Profile) Text() string {
 	lines := []string{p.Name}
-	for _, quoted := range p.texts {
+	for _, quoted := range p.texts() {
 		var text string
 		_ = json.Unmarshal([]byte(quoted), &text) // it is a string or null
 		lines = append(lines, text)

@@ -6,16 +6,13 @@ import (
 	"github.com/ice-develop/ice/internal/operation"
 )
 
-// endOfHead parts a definition into a head and a body. Canonical JSON puts "_meta" before it, and the schemas after.
-const endOfHead = "annotations"
-
 // heads compares all in which a change can be riskier, and reads no schema.
 func (l *list) heads(old, tool *catalog.Tool) {
-	oldHead, head := exactjson.UpTo(old.Definition, endOfHead), exactjson.UpTo(tool.Definition, endOfHead)
-	if oldHead == head {
+	oldHead, head := old.Head(), tool.Head()
+	if oldHead.Definition == head.Definition {
 		return
 	}
-	before, after := catalog.Tool{Definition: oldHead}.Essence(), catalog.Tool{Definition: head}.Essence()
+	before, after := oldHead.Essence(), head.Essence()
 	if old, route := operation.Route(before), operation.Route(after); old != route {
 		l.add(pathOf("_meta", operation.MetaKey), riskier, "another request: "+old+" → "+route)
 	}
@@ -34,7 +31,7 @@ func (l *list) bodies(old, tool *catalog.Tool) {
 		return
 	}
 	body := func(tool *catalog.Tool) members {
-		return l.parser.Parse(tool.Definition).Members().Without(func(m node) bool { return m.Name <= endOfHead || m.JSON() == "null" })
+		return l.parser.Parse(tool.Definition).Members().Without(func(m node) bool { return m.Name <= catalog.EndOfHead || m.JSON() == "null" })
 	}
 	for old, value := range exactjson.Zip(body(old), body(tool)) {
 		switch name := nameOf(old, value); {
