@@ -72,11 +72,15 @@ func isOpenAPISpelling(keyword string, value any) bool {
 // respell rewrites, in place, the spellings that JSON Schema forbids.
 func respell(document any) {
 	all := subschemas(document)
-	for _, s := range all {
-		requireMarkedProperties(s)
+	// A schema's list replaces its own mark, so all marks are read first.
+	required := map[string][]any{}
+	for pointer, s := range all {
+		required[pointer] = requiredProperties(s)
 	}
-	for _, s := range all {
-		if _, ok := s["required"].(bool); ok {
+	for pointer, s := range all {
+		if len(required[pointer]) > 0 {
+			s["required"] = required[pointer]
+		} else if _, ok := s["required"].(bool); ok {
 			delete(s, "required")
 		}
 		if s["type"] == "file" {
@@ -92,8 +96,8 @@ func respell(document any) {
 	}
 }
 
-// requireMarkedProperties reads "required": true on a property, which comes from OpenAPI's parameters.
-func requireMarkedProperties(s map[string]any) {
+// requiredProperties includes those marked "required": true, which comes from OpenAPI's parameters.
+func requiredProperties(s map[string]any) []any {
 	properties, _ := s["properties"].(map[string]any)
 	required, _ := s["required"].([]any)
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
@@ -101,9 +105,7 @@ func requireMarkedProperties(s map[string]any) {
 			required = append(required, name)
 		}
 	}
-	if len(required) > 0 {
-		s["required"] = required
-	}
+	return required
 }
 
 func exampleValues(named map[string]any) []any {

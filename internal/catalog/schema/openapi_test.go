@@ -38,6 +38,16 @@ func TestSpellingsOfOpenAPI(t *testing.T) {
 	}
 }
 
+// The subschemas are rewritten in no order, so one schema has many chances to lose a mark.
+func TestAMarkedPropertyWithMarkedPropertiesIsRequired(t *testing.T) {
+	marked, want := `{"required":true}`, `{}`
+	for range 20 {
+		marked, want = `{"required":true,"properties":{"a":`+marked+`}}`, `{"required":["a"],"properties":{"a":`+want+`}}`
+	}
+	standard, _ := Standard(decoded(t, marked))
+	assert.Equal(t, decoded(t, want), standard)
+}
+
 func TestStandardNodeRewritesEachSpelling(t *testing.T) {
 	for _, keyword := range []string{
 		`"nullable":true`, `"x-nullable":false`, `"exclusiveMinimum":true`, `"exclusiveMaximum":false`, `"required":true`, `"examples":{}`, `"type":"file"`,
