@@ -58,3 +58,18 @@ func TestObjectKeepsOrderAndText(t *testing.T) {
 		}
 	}
 }
+
+func TestUpTo(t *testing.T) {
+	for canonical, want := range map[string]string{
+		`{"_":{"z":[1]},"b":"}","c":2}`: `{"_":{"z":[1]},"b":"}"}`,
+		`{"a":1,"b":2}`:                 `{"a":1,"b":2}`,
+		`{"a":1,"ba":2}`:                `{"a":1}`,
+		`{"c":1}`:                       `{}`,
+		`{}`:                            `{}`,
+		``:                              ``,
+	} {
+		if got := UpTo(canonical, "b"); got != want {
+			t.Errorf("%s: got %s, want %s", canonical, got, want)
+		}
+	}
+}

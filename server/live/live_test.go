@@ -2,6 +2,8 @@ package live
 
 import (
 	"maps"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -87,4 +89,33 @@ func TestARevokeLeavesTheRestOfAGrant(t *testing.T) {
 		{Subject: staff, Terms: Terms{Event: 1, Version: 1}, Forms: []Form{look}},
 		{Subject: staff, Terms: Terms{Event: 2, Version: 2}},
 	}, h.Revoke(staff, []string{"pay"}))
+}
+
+func TestAmongAgreesWithLookingEachToolUp(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	some := func() (tools Tools) {
+		share := random.Float64()
+		for name := 'a'; name <= 'z'; name++ {
+			if random.Float64() < share {
+				tools = append(tools, &Tool{Name: string(name), Consent: catalog.Consent{byte(random.IntN(3))}})
+			}
+		}
+		return tools
+	}
+	for range 500 {
+		holdings := &Holdings{}
+		for version := range int32(3) {
+			holdings = approve(holdings, self, Terms{Event: int64(version), Version: version}, some().Forms()...)
+		}
+		held, tools, want := holdings.of(self), some(), map[*Tool][]Approval{}
+		for _, tool := range tools {
+			for _, approval := range held.approvals {
+				if approval.tool() == tool.Name {
+					want[tool] = append(want[tool], approval)
+				}
+			}
+		}
+		got := maps.Collect(held.among(tools))
+		require.True(t, maps.EqualFunc(want, got, slices.Equal), "got %v, want %v", got, want)
+	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ice-develop/ice/internal/catalog"
 	"github.com/ice-develop/ice/internal/exactjson"
+	"github.com/ice-develop/ice/internal/operation"
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
 )
 
@@ -108,6 +109,8 @@ func TestOneArgument(t *testing.T) {
 		{`{"enum":["a","b"]}`, `{"enum":["b","c"]}`, "breaking /enum, other /enum"},
 		{`{"const":"a"}`, `{"enum":["a","b"]}`, "other /enum"},
 		{`{"maximum":9007199254740993}`, `{"maximum":9007199254740992}`, "breaking /maximum"},
+		{`{"maximum":9007199254740992}`, `{"maximum":9007199254740993}`, "other /maximum"},
+		{`{"minimum":9,"maximum":-1.5}`, `{"minimum":10,"maximum":1e21}`, "breaking /minimum, other /maximum"},
 		{`{"minLength":2}`, `{"minLength":1,"minItems":0}`, "other /minItems, other /minLength"},
 		{`{}`, `{"pattern":"a"}`, "breaking /pattern"},
 		{`{"pattern":"a"}`, `{"pattern":"a|b"}`, "unjudged /pattern"},
@@ -168,6 +171,15 @@ func TestWholeTools(t *testing.T) {
 	after, _ := sideOf(icev1.Role_ROLE_VIEWER, "https://b.test", plain)
 	if got := classes(compare(t, before, after)); got != "riskier, riskier" {
 		t.Errorf("a new URL and a lower floor: got %q", got)
+	}
+}
+
+func TestAnotherRequestIsRiskier(t *testing.T) {
+	tool := func(method string) string {
+		return input(`"properties":{}`) + fmt.Sprintf(`,"_meta":{%q:{"method":%q,"path":"/a"}}`, operation.MetaKey, method)
+	}
+	if got := changes(t, tool("GET"), tool("DELETE"))[0]; got.Class != riskier || got.Summary != "another request: GET /a → DELETE /a" {
+		t.Errorf("got %v", got)
 	}
 }
 
