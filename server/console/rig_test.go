@@ -124,21 +124,26 @@ func (b tab) inspect(name string) {
 // send makes one request without a browser, and follows no redirect. Headers are pairs of name and value.
 func (s *scene) send(path, form string, headers ...string) (int, http.Header, string) {
 	s.t.Helper()
+	return send(s.t, s.URL+path, form, headers...)
+}
+
+func send(t *testing.T, url, form string, headers ...string) (int, http.Header, string) {
+	t.Helper()
 	method := http.MethodPost
 	if form == "" {
 		method = http.MethodGet
 	}
-	request := Must(http.NewRequestWithContext(s.t.Context(), method, s.URL+path, strings.NewReader(form)))(s.t)
+	request := Must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(form)))(t)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
-		s.t.Fatal(err)
+		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return response.StatusCode, response.Header, string(Must(io.ReadAll(response.Body))(s.t))
+	return response.StatusCode, response.Header, string(Must(io.ReadAll(response.Body))(t))
 }
 
 func expect[T comparable](t *testing.T, what string, got, want T) {

@@ -14,38 +14,23 @@ import (
 	"github.com/stretchr/testify/require"
 
 	icev1 "github.com/ice-develop/ice/proto/ice/v1"
+	"github.com/ice-develop/ice/test/devtest"
 	. "github.com/ice-develop/ice/test/icetest"
 )
 
-// TestEveryPageOfALargeTenant has 1,274 real tools, which an upgrade all changes, a candidate that rewords them all, and 2,000 members.
-// With -v it prints each page's time.
+// TestEveryPageOfALargeTenant has 2,000 members, and two apps of 1,274 real tools. With -v it prints the times of each page, from a process
+// of its own: just after its start, for the twin app; then for the first time for the other, of which it has read no catalog; and the median of five.
 func TestEveryPageOfALargeTenant(t *testing.T) {
 	const app, maxBytes, calls = "apps/acme/lark", 512 << 10, 10_000
-	tools := ReadCatalog(t, filepath.Join(CatalogDir(t), "lark-en.json"))
+	file := filepath.Join(CatalogDir(t), "lark-en.json")
 	s, ctx := newScene(t, Prod), t.Context()
+	b, bin := s.tab(), t.TempDir()
+	require.NoError(t, devtest.Build(devtest.ProjectRoot, bin))
 	s.importMembers(2000)
-	candidates := map[string]string{}
-	for _, host := range []string{"first", "second", "third"} {
-		request := App("lark", tools...)
-		request.Url = "https://" + host + ".example.com/mcp"
-		candidates[host] = s.sync(request)
-	}
-	for _, tool := range tools {
-		tool.Definition = strings.ReplaceAll(tool.Definition, `"description":"`, `"description":"Reworded: `)
-	}
-	candidates["reworded"] = s.sync(App("lark", tools...))
-	publish := func(host string) *icev1.Version {
-		return Must(s.root.Publish(ctx, &icev1.PublishRequest{CandidateId: candidates[host], AcceptFindings: true}))(t).Version
-	}
-	subjects := []string{"role:editor"}
-	for i := range 20 {
-		subjects = append(subjects, fmt.Sprintf("group:team-%02d", i), fmt.Sprintf("member:member%04d@example.com", 79+80*i))
-	}
-	s.acme.Adopt(publish("first"), subjects...)
-	publish("second")
+	waiting := s.addLargeApp("lark", file)
+	forTwin := strings.NewReplacer("lark", "twin", waiting, s.addLargeApp("twin", file))
 	const tool = "calendar.v4.calendarEvent.create"
 	asker := s.Login(s.acme.Hire("asker", Viewer), Prod)
-	Must(s.acme.SetBrowsing(ctx, &icev1.SetBrowsingRequest{App: "acme/lark", Allowed: true}))(t)
 	asked := Must(asker.CreateRequest(ctx, &icev1.CreateRequestRequest{App: "acme/lark", Tools: []string{tool}, Reason: "To plan meetings."}))(t).Request
 	s.SQL(fmt.Sprintf(`
 		INSERT INTO calls SELECT 'acme', 'production', now() - n * interval '8 seconds', n::text, 'id', 'member' || n %% 50, 'key', 'acme/lark', 1, 'tool' || n %% 97, 'live', 5, 1
@@ -53,7 +38,7 @@ func TestEveryPageOfALargeTenant(t *testing.T) {
 		INSERT INTO call_outcomes (tenant, mode, at, id, outcome, microseconds)
 		SELECT tenant, mode, at, id, CASE WHEN id::int %% 20 = 0 THEN 'failed' ELSE 'ok' END, 5 FROM calls`, calls))
 
-	candidate, b := "candidates/"+candidates["third"], s.tab()
+	candidate := "candidates/" + waiting
 	for _, visitor := range []struct {
 		*Client
 		pages []string
@@ -70,26 +55,68 @@ func TestEveryPageOfALargeTenant(t *testing.T) {
 		}},
 		{asker, []string{"no-tools tools", "browse requests/" + app, "ask requests/new?app=acme/lark"}},
 		{s.root, []string{
-			"queue candidates", "reworded candidates/" + candidates["reworded"], "candidate " + candidate, "candidate-tools " + candidate + "?tab=tools", "findings " + candidate + "?tab=findings",
+			"queue candidates", "candidate " + candidate, "candidate-tools " + candidate + "?tab=tools", "findings " + candidate + "?tab=findings",
 			"publish " + candidate + "/publish", "reject " + candidate + "/reject", "published " + app, "suspend " + app + "/suspend", "withdraw " + app + "/versions/1/withdraw",
 		}},
 	} {
 		b.become(visitor.Client)
 		for _, page := range visitor.pages {
 			name, path, _ := strings.Cut(page, " ")
-			times := make([]time.Duration, 5)
-			for i := range times {
-				start := time.Now()
-				code, _, html := s.send("/console/"+path, "", "Cookie", "ice_session="+visitor.Secret)
-				times[i] = time.Since(start).Round(100 * time.Microsecond)
-				require.Equal(t, http.StatusOK, code, name)
-				assert.Less(t, len(html), maxBytes, name)
-			}
-			t.Logf("%-16s first %8v, median %8v", name, times[0], slices.Sorted(slices.Values(times))[len(times)/2])
+			t.Run(name, func(t *testing.T) {
+				address := s.startProcess(t, bin)
+				view := func(path string) time.Duration {
+					start := time.Now()
+					code, _, html := send(t, "http://"+address+"/console/"+path, "", "Cookie", "ice_session="+visitor.Secret)
+					took := time.Since(start)
+					require.Equal(t, http.StatusOK, code)
+					assert.Less(t, len(html), maxBytes)
+					return took.Round(100 * time.Microsecond)
+				}
+				view("keys") // as signing in would, this loads the tenant and the templates
+				started := view(forTwin.Replace(path))
+				times := []time.Duration{view(path), view(path), view(path), view(path), view(path)}
+				t.Logf("%-16s started %8v, first %8v, median %8v", name, started, times[0], slices.Sorted(slices.Values(times))[len(times)/2])
+			})
 			if dir := os.Getenv("ICE_TEST_SCREENSHOTS"); dir != "" {
 				b.open(path)
 				b.Screenshot(filepath.Join(dir, "large-"+name+".png"))
 			}
 		}
 	}
+}
+
+// addLargeApp installs and grants a version, publishes an upgrade, and returns the ID of a further candidate.
+// Each changes the URL, every description and nearly every schema.
+func (s *scene) addLargeApp(name, file string) (waiting string) {
+	sync := func(edition int) string {
+		tools := ReadCatalog(s.t, file)
+		rewrite := strings.NewReplacer(`"description":"`, fmt.Sprintf(`"description":"%s %d: `, name, edition),
+			`"type":"string"`, fmt.Sprintf(`"minLength":%d,"type":"string"`, edition))
+		for _, tool := range tools {
+			tool.Definition = rewrite.Replace(tool.Definition)
+		}
+		request := App(name, tools...)
+		request.Url = fmt.Sprintf("https://edition%d.example.com/mcp", edition)
+		return s.sync(request)
+	}
+	publish := func(id string) *icev1.Version {
+		return Must(s.root.Publish(s.t.Context(), &icev1.PublishRequest{CandidateId: id, AcceptFindings: true}))(s.t).Version
+	}
+	subjects := []string{"role:editor"}
+	for i := range 20 {
+		subjects = append(subjects, fmt.Sprintf("group:team-%02d", i), fmt.Sprintf("member:member%04d@example.com", 79+80*i))
+	}
+	s.acme.Adopt(publish(sync(1)), subjects...)
+	Must(s.acme.SetBrowsing(s.t.Context(), &icev1.SetBrowsingRequest{App: "acme/" + name, Allowed: true}))(s.t)
+	publish(sync(2))
+	return sync(3)
+}
+
+// startProcess runs `ice serve` on the scene's database and bucket until the test ends, and returns its HTTP address.
+func (s *scene) startProcess(t *testing.T, bin string) string {
+	return devtest.Serve(t, filepath.Join(bin, "ice"),
+		"--database-url", s.Database.RuntimeURL, "--encryption-key", EncryptionKey, "--public-url", s.URL,
+		"--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0", "--drain-delay", "0s",
+		"--s3-endpoint", s.Bucket.Endpoint, "--s3-region", s.Bucket.Region, "--s3-bucket", s.Bucket.Bucket,
+		"--s3-access-key", s.Bucket.AccessKey, "--s3-secret-key", s.Bucket.SecretKey).HTTP
 }

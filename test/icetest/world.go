@@ -35,6 +35,7 @@ type World struct {
 	*Replica
 	Database embedded.Database
 	Blobs    blob.Store
+	Bucket   blob.S3Config
 	// ICEKey is the API key of "root", an admin and publisher of ice.
 	ICEKey string
 
@@ -53,9 +54,10 @@ type Replica struct {
 // New starts a world that ends with the test. Adjust changes the first replica's configuration.
 func New(t testing.TB, adjust ...func(*server.Config)) *World {
 	t.Helper()
-	blobs := Must(blob.OpenS3(t.Context(), blobtest.S3(t)))(t)
+	bucket := blobtest.S3(t)
+	blobs := Must(blob.OpenS3(t.Context(), bucket))(t)
 	t.Cleanup(blobs.Close)
-	w := &World{t: t, Database: pgtest.Migrated(t), Blobs: blobs}
+	w := &World{t: t, Database: pgtest.Migrated(t), Blobs: blobs, Bucket: bucket}
 	owner := Must(postgres.OpenAsOwner(t.Context(), w.Database.OwnerURL))(t)
 	defer owner.Close()
 	w.ICEKey = Must(directory.Bootstrap(t.Context(), owner, icev1.PlatformTenant, "root"))(t)
