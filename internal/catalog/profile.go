@@ -16,6 +16,7 @@ type Profile struct {
 	Effect icev1.ToolEffect
 	// Severity is that of its worst finding.
 	Severity icev1.Severity
+	tool     *Tool
 	// texts are found at the first search, as a title comes after the schemas.
 	texts func() []string
 }
@@ -42,21 +43,21 @@ func (c *Catalog) Profiles(stored func() ([]icev1.Severity, error)) (Profiles, e
 	}
 	profiles := make(Profiles, len(c.Tools))
 	InParallel(len(c.Tools), func(i int) {
-		switch tool := c.Tools[i]; {
+		switch tool := &c.Tools[i]; {
 		case tool.Definition == "":
-			profiles[i] = tool.profile(icev1.Severity_SEVERITY_UNSPECIFIED)
+			profiles[i] = profileOf(tool, icev1.Severity_SEVERITY_UNSPECIFIED)
 		case len(severities) == len(c.Tools):
-			profiles[i] = tool.profile(severities[i])
+			profiles[i] = profileOf(tool, severities[i])
 		default:
-			profiles[i] = tool.profile(worst(tool.Findings()))
+			profiles[i] = profileOf(tool, worst(tool.Findings()))
 		}
 	})
 	c.profiles = profiles
 	return profiles, nil
 }
 
-func (t Tool) profile(severity icev1.Severity) Profile {
-	return Profile{Name: t.Name, Effect: t.Effect(), Severity: severity, texts: sync.OnceValue(t.texts)}
+func profileOf(t *Tool, severity icev1.Severity) Profile {
+	return Profile{Name: t.Name, Effect: t.Effect(), Severity: severity, tool: t, texts: sync.OnceValue(t.texts)}
 }
 
 // texts are JSON strings. They lie within the definition, so a profile adds little to a catalog in memory.
@@ -78,6 +79,14 @@ func (t Tool) Effect() icev1.ToolEffect {
 	}
 	head, _ := exactjson.Split([]byte(t.Head().Definition))
 	return EffectOf(head)
+}
+
+// Findings searches the tool only if it has any.
+func (p Profile) Findings() []*icev1.Finding {
+	if p.Severity == icev1.Severity_SEVERITY_UNSPECIFIED {
+		return nil
+	}
+	return p.tool.Findings()
 }
 
 // Text is the tool's name, titles and description, one to a line.

@@ -2,9 +2,11 @@ package console_test
 
 import (
 	"fmt"
+	"html"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,8 +20,8 @@ import (
 	. "github.com/ice-develop/ice/test/icetest"
 )
 
-// TestEveryPageOfALargeTenant has 2,000 members, and two apps of 1,274 real tools. With -v it prints the times of each page, from a process
-// of its own: just after its start, for the twin app; then for the first time for the other, of which it has read no catalog; and the median of five.
+// TestEveryPageOfALargeTenant has 2,000 members, and two apps of 1,274 real tools. With -v it prints each page's times, from a process of its own:
+// just after its start, for the twin app; the first view for the other app; the median of later ones; and that of the slowest page in its list.
 func TestEveryPageOfALargeTenant(t *testing.T) {
 	const app, maxBytes, calls = "apps/acme/lark", 512 << 10, 10_000
 	file := filepath.Join(CatalogDir(t), "lark-en.json")
@@ -63,19 +65,12 @@ func TestEveryPageOfALargeTenant(t *testing.T) {
 		for _, page := range visitor.pages {
 			name, path, _ := strings.Cut(page, " ")
 			t.Run(name, func(t *testing.T) {
-				address := s.startProcess(t, bin)
-				view := func(path string) time.Duration {
-					start := time.Now()
-					code, _, html := send(t, "http://"+address+"/console/"+path, "", "Cookie", "ice_session="+visitor.Secret)
-					took := time.Since(start)
-					require.Equal(t, http.StatusOK, code)
-					assert.Less(t, len(html), maxBytes)
-					return took.Round(100 * time.Microsecond)
-				}
-				view("keys") // as signing in would, this loads the tenant and the templates
-				started := view(forTwin.Replace(path))
-				times := []time.Duration{view(path), view(path), view(path), view(path), view(path)}
-				t.Logf("%-16s started %8v, first %8v, median %8v", name, started, times[0], slices.Sorted(slices.Values(times))[len(times)/2])
+				r := pageReader{t, "http://" + s.startProcess(t, bin), visitor.Secret}
+				r.view("/console/keys") // as signing in would, this loads the tenant and the templates
+				_, started := r.view("/console/" + forTwin.Replace(path))
+				page, first := r.view("/console/" + path)
+				assert.Less(t, len(page), maxBytes)
+				t.Logf("%-16s started %8v, first %8v, median %8v, slowest %8v", name, started, first, r.median("/console/"+path), r.median(r.slowestFrom("/console/"+path)))
 			})
 			if dir := os.Getenv("ICE_TEST_SCREENSHOTS"); dir != "" {
 				b.open(path)
@@ -119,4 +114,46 @@ func (s *scene) startProcess(t *testing.T, bin string) string {
 		"--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0", "--drain-delay", "0s",
 		"--s3-endpoint", s.Bucket.Endpoint, "--s3-region", s.Bucket.Region, "--s3-bucket", s.Bucket.Bucket,
 		"--s3-access-key", s.Bucket.AccessKey, "--s3-secret-key", s.Bucket.SecretKey).HTTP
+}
+
+// A pageReader times pages as one member.
+type pageReader struct {
+	t           *testing.T
+	url, secret string
+}
+
+func (r pageReader) view(path string) (page string, took time.Duration) {
+	start := time.Now()
+	code, _, page := send(r.t, r.url+path, "", "Cookie", "ice_session="+r.secret)
+	took = time.Since(start).Round(100 * time.Microsecond)
+	require.Equal(r.t, http.StatusOK, code, path)
+	return page, took
+}
+
+func (r pageReader) median(path string) time.Duration {
+	times := make([]time.Duration, 5)
+	for i := range times {
+		_, times[i] = r.view(path)
+	}
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+var nextLink = regexp.MustCompile(`href="([^"]*)" rel="next"`)
+
+// slowestFrom turns the pages of the last list on a page, far enough to see every tool.
+func (r pageReader) slowestFrom(path string) (slowest string) {
+	var longest time.Duration
+	for range 60 {
+		page, took := r.view(path)
+		if took >= longest {
+			slowest, longest = path, took
+		}
+		links := nextLink.FindAllStringSubmatch(page, -1)
+		if links == nil {
+			break
+		}
+		path = html.UnescapeString(links[len(links)-1][1])
+	}
+	return slowest
 }

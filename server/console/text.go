@@ -26,11 +26,11 @@ var functions = template.FuncMap{
 	"list":       func(items ...any) []any { return items },
 	"spaced":     func(word string) string { return strings.ReplaceAll(word, "_", " ") },
 	"closedGate": closedGateName,
-	"appURL":     appURL, "versionURL": versionURL, "read": readTool,
+	"appURL":     appURL, "versionURL": versionURL, "read": readTool, "readChanges": readChanges,
 
 	"role": icev1.Word[icev1.Role], "duties": icev1.Words[icev1.Duty], "env": icev1.Word[icev1.Env], "envs": icev1.Words[icev1.Env],
 	"mode": icev1.Word[icev1.Mode], "gate": icev1.Word[icev1.Gate], "keyKind": icev1.Word[icev1.KeyKind],
-	"severity": icev1.Word[icev1.Severity], "diffKind": icev1.Word[icev1.DiffKind], "class": icev1.Word[icev1.ChangeClass],
+	"severity": icev1.Word[icev1.Severity], "diffKind": icev1.Word[icev1.DiffKind],
 	"members": grantwords.Members, "verdict": grantwords.Verdict, "share": grantwords.Share, "leftOut": grantwords.LeftOut, "floor": grantwords.Floor, "expiryChange": grantwords.ExpiryChange,
 	"access": grantwords.Access, "day": day, "lastUse": func(grant *icev1.ReviewedGrant) string { return grantwords.LastUse(grant, when) },
 	"effect":       catalog.EffectPhrase,
@@ -46,7 +46,7 @@ var functions = template.FuncMap{
 	"candidateState": icev1.Word[icev1.CandidateState],
 }
 
-// show escapes text, and marks the characters that would hide in it. Nothing else in the console makes HTML.
+// show escapes text, and marks the characters that would hide in it. Only it and showWords make HTML.
 func show(text string) template.HTML {
 	var html strings.Builder
 	for text != "" {

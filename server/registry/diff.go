@@ -63,8 +63,25 @@ func (s Review) Diff(ctx context.Context, req *icev1.DiffRequest) (*icev1.DiffRe
 	}
 	differing = slices.DeleteFunc(differing, func(name string) bool { return name <= page.After })
 	tools := diff.Tools(before, after, differing[:min(len(differing), page.Limit)])
+	if err := addFindings(ctx, c, to.candidateID, after.Catalog, tools); err != nil {
+		return nil, err
+	}
 	resp.Tools, resp.NextPageToken = paging.Cut(page, tools, func(i int) string { return differing[i] })
 	return resp, nil
+}
+
+// addFindings takes the newer side's catalog.
+func addFindings(ctx context.Context, c *auth.Caller, candidateID string, content *catalog.Catalog, tools []*icev1.ToolDiff) error {
+	profiles, err := profilesOf(ctx, c, candidateID, content)
+	if err != nil {
+		return err
+	}
+	catalog.InParallel(len(tools), func(i int) {
+		if tool := tools[i]; tool.Kind != icev1.DiffKind_DIFF_KIND_REMOVED {
+			tool.Findings = profiles.Of(tool.Name).Findings()
+		}
+	})
+	return nil
 }
 
 func findSides(ctx context.Context, c *auth.Caller, req *icev1.DiffRequest) (from, to side, err error) {

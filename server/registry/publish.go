@@ -90,9 +90,9 @@ func (s Versions) highFindings(ctx context.Context, c *auth.Caller, candidate *i
 	}
 	profiles, err := profilesOf(ctx, c, candidate.Id, content)
 	var count int32
-	for i, profile := range profiles {
+	for _, profile := range profiles {
 		if profile.Severity == icev1.Severity_SEVERITY_HIGH {
-			high, _ := catalog.CountFindings(content.Tools[i].Findings())
+			high, _ := catalog.CountFindings(profile.Findings())
 			count += high
 		}
 	}

@@ -55,13 +55,10 @@ func listTools(ctx context.Context, c *auth.Caller, store *catalogstore.Store, i
 			continue
 		}
 		if matcher.Match(filter.Tool{Profile: profile}) && profile.Name > page.After && len(tools) < page.Limit {
-			tool := &icev1.Tool{
-				Name: profile.Name, Role: index[i].Role, ConsentDigest: index[i].Consent.String(), Definition: content.Tools[i].Definition, Effect: profile.Effect,
-			}
-			if profile.Severity != icev1.Severity_SEVERITY_UNSPECIFIED {
-				tool.Findings = content.Tools[i].Findings()
-			}
-			tools = append(tools, tool)
+			tools = append(tools, &icev1.Tool{
+				Name: profile.Name, Role: index[i].Role, ConsentDigest: index[i].Consent.String(), Definition: content.Tools[i].Definition,
+				Effect: profile.Effect, Findings: profile.Findings(),
+			})
 		}
 	}
 	resp := &icev1.ListVersionToolsResponse{Tally: matcher.Tally}

@@ -67,19 +67,15 @@ func Compare(before, after Index) (counts *icev1.ToolCounts, differing []string)
 	return counts, differing
 }
 
-// Tools describes the named tools, which must differ. Each one's changes come the gravest first.
+// Tools describes the named tools, which must differ, but for their findings. Each one's changes come the gravest first.
 func Tools(before, after Side, names []string) []*icev1.ToolDiff {
 	diffs := make([]*icev1.ToolDiff, len(names))
 	catalog.InParallel(len(names), func(i int) {
 		l := newList()
 		defer l.release()
 		kind, changes := l.compareTool(before, after, names[i])
-		d := &icev1.ToolDiff{Name: names[i], Kind: kind, Changes: inWords(changes)}
-		tool := after.find(d.Name)
-		if tool != nil {
-			d.Findings = tool.Findings()
-		}
-		d.Effect, diffs[i] = cmp.Or(tool, before.find(d.Name)).Effect(), d
+		tool := cmp.Or(after.find(names[i]), before.find(names[i]))
+		diffs[i] = &icev1.ToolDiff{Name: names[i], Kind: kind, Changes: inWords(changes), Effect: tool.Effect()}
 	})
 	return diffs
 }

@@ -1,30 +1,27 @@
 package diff
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/ice-develop/ice/internal/exactjson"
-)
+import "strings"
 
 // A path is a JSON pointer that is written out only if it is shown. Nil is the whole definition.
 type path struct {
 	parent *path
-	token  string
-	size   int
+	// token is escaped, and size is that of the whole pointer.
+	token string
+	size  int
 }
+
+var escaper = strings.NewReplacer("~", "~0", "/", "~1")
 
 func pathOf(tokens ...string) *path { return (*path)(nil).child(tokens...) }
 
 func (p *path) child(tokens ...string) *path {
 	for _, token := range tokens {
-		escapes := strings.Count(token, "~") + strings.Count(token, "/")
-		p = &path{p, token, p.length() + len("/") + len(token) + escapes}
+		token = escaper.Replace(token)
+		p = &path{p, token, p.length() + len("/") + len(token)}
 	}
 	return p
 }
 
-// length is that of the pointer.
 func (p *path) length() int {
 	if p == nil {
 		return 0
@@ -33,10 +30,11 @@ func (p *path) length() int {
 }
 
 func (p *path) pointer() string {
-	var steps []string
+	text := make([]byte, p.length())
 	for ; p != nil; p = p.parent {
-		steps = append(steps, exactjson.Child("", p.token))
+		start := p.parent.length()
+		text[start] = '/'
+		copy(text[start+1:], p.token)
 	}
-	slices.Reverse(steps)
-	return strings.Join(steps, "")
+	return string(text)
 }

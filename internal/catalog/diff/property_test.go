@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -128,6 +129,35 @@ func usesUndeclared(arguments string, changes []*icev1.Change) bool {
 	return slices.ContainsFunc(changes, func(c *icev1.Change) bool {
 		return c.Summary == "new argument" && strings.Contains(arguments, `"`+jsontext.Pointer(c.Pointer).LastToken()+`":`)
 	})
+}
+
+func TestAWordDiffHoldsBothTexts(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(1, 2))}
+	some := func() (text string) {
+		for range g.IntN(6) {
+			text += pick(g, " ", " ", "a", "ab", "é", "è", "好", ".")
+		}
+		return text
+	}
+	for range 5000 {
+		start, end := some(), some()
+		want, got := edit{start + some() + end, start + some() + end}, edit{}
+		spans := want.words(maxSpans)
+		for i, span := range spans {
+			if span.Kind != icev1.DiffKind_DIFF_KIND_ADDED {
+				got.before += span.Text
+			}
+			if span.Kind != icev1.DiffKind_DIFF_KIND_REMOVED {
+				got.after += span.Text
+			}
+			if span.Text == "" || !utf8.ValidString(span.Text) || i > 0 && span.Kind == spans[i-1].Kind {
+				t.Fatalf("%q gave %v", want, spans)
+			}
+		}
+		if got != want {
+			t.Fatalf("%q gave %v", want, spans)
+		}
+	}
 }
 
 func TestWhatIsCalledSafeKeepsValidArgumentsValid(t *testing.T) {

@@ -38,11 +38,24 @@ func (e edit) words(limit int) []*icev1.Span {
 	return slices.DeleteFunc(whole, func(span *icev1.Span) bool { return span.Text == "" })
 }
 
+const unchanged = icev1.DiffKind_DIFF_KIND_UNSPECIFIED
+
 var spanKinds = map[diffmatchpatch.Operation]icev1.DiffKind{
 	diffmatchpatch.DiffInsert: icev1.DiffKind_DIFF_KIND_ADDED, diffmatchpatch.DiffDelete: icev1.DiffKind_DIFF_KIND_REMOVED,
 }
 
 func compareWords(before, after string) (spans []*icev1.Span) {
+	add := func(kind icev1.DiffKind, text string) {
+		if last := len(spans) - 1; last >= 0 && spans[last].Kind == kind {
+			spans[last].Text += text
+		} else if text != "" {
+			spans = append(spans, &icev1.Span{Kind: kind, Text: text})
+		}
+	}
+	start, end := sharedEnds(before, after)
+	before, after = before[len(start):len(before)-len(end)], after[len(start):len(after)-len(end)]
+	add(unchanged, start)
+
 	// The library compares runes, so each word becomes one, past the surrogates.
 	const firstRune = 0x10000
 	var vocabulary []string
@@ -64,11 +77,26 @@ func compareWords(before, after string) (spans []*icev1.Span) {
 		for _, r := range piece.Text {
 			text.WriteString(vocabulary[r-firstRune])
 		}
-		if text.Len() > 0 {
-			spans = append(spans, &icev1.Span{Kind: spanKinds[piece.Type], Text: text.String()})
-		}
+		add(spanKinds[piece.Type], text.String())
 	}
+	add(unchanged, end)
 	return spans
+}
+
+// sharedEnds is what both texts begin and end with, up to a space. After most edits, that leaves little to be split into words.
+func sharedEnds(a, b string) (start, end string) {
+	shorter, n := min(len(a), len(b)), 0
+	for n < shorter && a[n] == b[n] {
+		n++
+	}
+	start = a[:strings.LastIndexByte(a[:n], ' ')+1]
+	for n = 0; n < shorter-len(start) && a[len(a)-1-n] == b[len(b)-1-n]; {
+		n++
+	}
+	if space := strings.IndexByte(a[len(a)-n:], ' '); space >= 0 {
+		end = a[len(a)-n+space:]
+	}
+	return start, end
 }
 
 // wordLength takes a run of letters and digits, or else one character. Chinese has no spaces, so each of its characters is a word.
