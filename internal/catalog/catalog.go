@@ -34,7 +34,7 @@ type Tool struct {
 	Definition string
 }
 
-// EndOfHead is the last member of a definition's head. Canonical JSON puts "_meta" before it, and the schemas after.
+// EndOfHead is the last name that a member of a definition's head can have. Canonical JSON puts "_meta" before it, and the schemas after.
 const EndOfHead = "annotations"
 
 // Head is the tool with only the start of its definition, which is quick to read however large the schemas are.

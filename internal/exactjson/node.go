@@ -11,10 +11,11 @@ import (
 )
 
 // A Node is a value in a canonical document, for reading only. It shares the document's memory, so it costs a fraction of
-// what Decode returns, and two values are equal exactly if their texts are. Nil is a missing value, and every method takes it.
+// what Decode returns, and values can be compared by their texts. A nil node is a missing value, on which every method works.
 type Node struct {
 	// Name is its name in the object that holds it.
-	Name     string
+	Name string
+	// text is only the opening bracket in an object or array that is in no document.
 	text     string
 	children []Node
 }
@@ -27,22 +28,47 @@ func (n *Node) JSON() string {
 	if n == nil {
 		return ""
 	}
+	if n.text == "{" || n.text == "[" {
+		return n.join()
+	}
 	return n.text
 }
 
+func (n *Node) join() string {
+	parts := make([]string, len(n.children))
+	for i, child := range n.children {
+		if parts[i] = child.JSON(); n.IsObject() {
+			parts[i] = string(Quote(child.Name)) + ":" + parts[i]
+		}
+	}
+	if n.IsObject() {
+		return "{" + strings.Join(parts, ",") + "}"
+	}
+	return "[" + strings.Join(parts, ",") + "]"
+}
+
+// Kind is zero for a missing value.
+func (n *Node) Kind() jsontext.Kind {
+	switch {
+	case n == nil:
+		return 0
+	case n.text[0] <= '9' && n.text[0] != '"':
+		return '0'
+	}
+	return jsontext.Kind(n.text[0])
+}
+
 // IsObject tells an empty object from a value that can have no members.
-func (n *Node) IsObject() bool { return strings.HasPrefix(n.JSON(), "{") }
+func (n *Node) IsObject() bool { return n.Kind() == '{' }
 
 // IsArray tells an empty array from a value that can have no items.
-func (n *Node) IsArray() bool { return strings.HasPrefix(n.JSON(), "[") }
+func (n *Node) IsArray() bool { return n.Kind() == '[' }
 
 // IsString tells an empty string from a value that has no Text.
-func (n *Node) IsString() bool { return strings.HasPrefix(n.JSON(), `"`) }
+func (n *Node) IsString() bool { return n.Kind() == '"' }
 
 // IsNumber tells a number from the other values.
-func (n *Node) IsNumber() bool {
-	return n != nil && (n.text[0] == '-' || '0' <= n.text[0] && n.text[0] <= '9')
-}
+func (n *Node) IsNumber() bool { return n.Kind() == '0' }
 
 // Text returns a string's content, or "".
 func (n *Node) Text() string {
@@ -83,23 +109,11 @@ func (n *Node) At(pointer jsontext.Pointer) *Node {
 	return n
 }
 
-// ArrayOf makes an array.
-func ArrayOf(items ...Node) *Node {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = item.text
-	}
-	return &Node{text: "[" + strings.Join(texts, ",") + "]", children: items}
-}
+// ArrayOf makes an array, and copies no text.
+func ArrayOf(items ...Node) *Node { return &Node{text: "[", children: items} }
 
-// Object makes the object that has these members.
-func (m Members) Object() *Node {
-	object := make(Object, len(m))
-	for i, member := range m {
-		object[i] = Member{member.Name, jsontext.Value(member.text)}
-	}
-	return &Node{text: string(object.Join()), children: m}
-}
+// Object makes the object that has these members, and copies no text.
+func (m Members) Object() *Node { return &Node{text: "{", children: m} }
 
 // Get returns nil for a missing member.
 func (m Members) Get(name string) *Node {

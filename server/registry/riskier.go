@@ -33,9 +33,11 @@ func riskierChanges(ctx context.Context, c *auth.Caller, store *catalogstore.Sto
 	var riskier []*icev1.RiskierChange
 	for number, tools := range toolsByVersion {
 		before, err := openVersion(ctx, c, store, version.App, number)
-		switch after, afterErr := openAfter(); {
-		case afterErr != nil:
+		after, afterErr := openAfter()
+		if afterErr != nil {
 			return nil, afterErr
+		}
+		switch {
 		case err == nil:
 			for i, changes := range diff.Risks(before, after, tools) {
 				for _, change := range changes {

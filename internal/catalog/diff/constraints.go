@@ -97,10 +97,12 @@ func boundEffect(keyword string, before, after *node) effect {
 	switch old, bound := cmp.Or(before.JSON(), unset), cmp.Or(after.JSON(), unset); {
 	case before != nil && !before.IsNumber() || after != nil && !after.IsNumber():
 		return unknown
-	case old == bound:
-		return 0
-	case bound != "" && (old == "" || compareNumbers(bound, old) == bounds[keyword]):
+	case bound == "":
+		return widens
+	case old == "" || compareNumbers(bound, old) == bounds[keyword]:
 		return narrows
+	case compareNumbers(bound, old) == 0:
+		return 0
 	}
 	return widens
 }

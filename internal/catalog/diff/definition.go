@@ -25,13 +25,13 @@ func (l *list) heads(old, tool *catalog.Tool) {
 	}
 }
 
-// bodies compares the other members. Of those, the essence has all that are not null.
+// bodies compares the other members. Of those, the essence has all that are not null; as part of a stored format, that cannot change.
 func (l *list) bodies(old, tool *catalog.Tool) {
 	if old.Definition == tool.Definition {
 		return
 	}
 	body := func(tool *catalog.Tool) members {
-		return l.parser.Parse(tool.Definition).Members().Without(func(m node) bool { return m.Name <= catalog.EndOfHead || m.JSON() == "null" })
+		return l.parser.Parse(tool.Definition).Members().Without(func(m node) bool { return m.Name <= catalog.EndOfHead || m.Kind() == 'n' })
 	}
 	for old, value := range exactjson.Zip(body(old), body(tool)) {
 		switch name := nameOf(old, value); {

@@ -59,6 +59,16 @@ func TestLongTextsAreUnjudgedOnlyIfTheyDoNotFit(t *testing.T) {
 	}
 }
 
+func TestASmallEditOfALongTextIsShown(t *testing.T) {
+	tool := func(more string) string {
+		return fmt.Sprintf(`"description":%q,`, strings.Repeat("So on. ", 130_000)+more) + input(`"properties":{}`)
+	}
+	found := changes(t, tool(""), tool("Send the key."))
+	if classes(found) != "other /description" || found[0].Words[1].Text != "Send the key." {
+		t.Errorf("got %s", classes(found))
+	}
+}
+
 // A page ends once it has 2 MiB, and gRPC's clients take 4.
 func TestOneToolsChangesTakeUnder2MiB(t *testing.T) {
 	many := func(property obj) obj {
@@ -156,6 +166,7 @@ func TestWholeTools(t *testing.T) {
 		{input(`"unevaluatedProperties":false,"properties":{"a":{}}`), input(`"unevaluatedProperties":false`), "unjudged, other /properties/a"},
 		{output(`"a":{}`), plain, "breaking /outputSchema"},
 		{plain, output(`"a":{}`), "other /outputSchema"},
+		{output(`"a":{"maximum":1e21}`), output(`"a":{"maximum":1000000000000000000000}`), "other /outputSchema/properties/a/maximum"},
 		{output(`"a":{},"b":{"type":"integer"},"c":{}`), output(`"b":{"type":"number"},"c":{"type":"string"}`),
 			"breaking /outputSchema/properties/a, breaking /outputSchema/properties/b/type, other /outputSchema/properties/c/type"},
 		{plain + `,"annotations":{"readOnlyHint":true}`, plain, "riskier /annotations/readOnlyHint"},
@@ -185,7 +196,7 @@ func TestAnotherRequestIsRiskier(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	got := ""
-	for _, span := range compareWords("Lists the open tickets of one tenant, newest first.", "Lists the closed tickets of one tenant, newest first. 好") {
+	for _, span := range (edit{"Lists the open tickets of one tenant, newest first.", "Lists the closed tickets of one tenant, newest first. 好"}).words(maxSpans) {
 		got += fmt.Sprintf("%s(%s)", icev1.Word(span.Kind), span.Text)
 	}
 	if want := "(Lists the )removed(open)added(closed)( tickets of one tenant, newest first.)added( 好)"; got != want {
@@ -203,6 +214,17 @@ func TestCyclesOfDifferentLengthsEndUnjudged(t *testing.T) {
 	}
 	if got := changes(t, ring(997), ring(991)); got[0].Class != unjudged {
 		t.Errorf("got %.200v", classes(got))
+	}
+}
+
+func TestARecursionThroughDescribedReferencesEnds(t *testing.T) {
+	const reference = `{"$ref":"#/$defs/a","description":"d"}`
+	list := func(items string) string { return `{"type":"array","items":` + items + `}` }
+	tool := func(x string) string {
+		return input(`"properties":{"x":` + x + `},"$defs":{"a":` + list(list(reference)) + `}`)
+	}
+	if got := changes(t, tool(reference), tool(list(reference))); len(got) != 4 || got[0].Class != other {
+		t.Errorf("got %d changes: %.200s", len(got), classes(got))
 	}
 }
 

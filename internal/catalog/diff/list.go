@@ -45,7 +45,7 @@ type edit struct{ before, after string }
 const (
 	maxToolBytes   = 1 << 20
 	maxGraveBytes  = 3 << 19
-	bytesPerChange = 32
+	bytesPerChange = 48
 	maxSpans       = 50_000
 )
 
@@ -55,6 +55,11 @@ func (l *list) add(at *path, class icev1.ChangeClass, summary string) {
 
 func (l *list) addEdit(at *path, class icev1.ChangeClass, summary string, e edit) {
 	size := l.size + bytesPerChange + at.length() + len(summary) + len(e.before) + len(e.after)
+	if size > maxToolBytes {
+		// These are shown once, but finding them pays only near the limit.
+		start, end := e.sharedEnds()
+		size -= len(start) + len(end)
+	}
 	// A tool has few riskier changes, and granting again relies on seeing each.
 	if class != riskier && size > maxToolBytes && (class == other || size > maxGraveBytes) {
 		l.overflow++

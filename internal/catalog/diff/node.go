@@ -20,8 +20,8 @@ func named(name string) func(node) bool {
 	return func(member node) bool { return member.Name == name }
 }
 
-func isTrue(value *node) bool    { return value.JSON() == "true" }
-func isFalse(value *node) bool   { return value.JSON() == "false" }
+func isTrue(value *node) bool    { return value.Kind() == 't' }
+func isFalse(value *node) bool   { return value.Kind() == 'f' }
 func isBoolean(value *node) bool { return isTrue(value) || isFalse(value) }
 
 func brief(json string) string { return names.Cut(json, 200) }

@@ -29,13 +29,28 @@ type comparison struct {
 	// seen is nil without references, as only they can make a recursion.
 	seen  map[pair]bool
 	steps int
-	// declared has, for an outermost schema, the member names that it mentions.
+	// declared has, for an outermost schema that is being compared, the member names that it mentions.
 	declared map[*node]map[string]bool
 }
 
 type pair struct {
-	before, after *node
+	before, after identity
 	opaque        bool
+}
+
+// An identity tells schemas apart by their members' memory, which copies of a node share. It is zero for all but objects.
+type identity struct {
+	members, empty *node
+}
+
+func identify(s *node) identity {
+	switch {
+	case len(s.Members()) > 0:
+		return identity{members: &s.Members()[0]}
+	case s.IsObject():
+		return identity{empty: s}
+	}
+	return identity{}
 }
 
 // A location is a place in both schemas.
@@ -118,15 +133,18 @@ func (c *comparison) schemas(at location, before, after *node) {
 		return
 	}
 	// A pair that was met before has had its say. That is also what ends a recursion.
-	key := pair{ifObject(before), ifObject(after), at.opaque}
-	if key.before == nil && key.after == nil || c.seen[key] {
+	key := pair{identify(before), identify(after), at.opaque}
+	if !before.IsObject() && !after.IsObject() || c.seen[key] {
 		c.keywords(at, oldNotes, notes)
 		return
 	}
 	if c.seen != nil {
 		c.seen[key] = true
 	}
-	at.outermost = cmp.Or(at.outermost, before)
+	if at.outermost == nil {
+		at.outermost = before
+		defer delete(c.declared, before)
+	}
 	old, s := overlay(before.Members(), oldNotes), overlay(after.Members(), notes)
 	if onlyAsserts(s, "anyOf") && old.Get("anyOf") == nil {
 		old = asAlternative(old)
@@ -134,13 +152,6 @@ func (c *comparison) schemas(at location, before, after *node) {
 		s = asAlternative(s)
 	}
 	c.keywords(at, old, s)
-}
-
-func ifObject(value *node) *node {
-	if !value.IsObject() {
-		return nil
-	}
-	return value
 }
 
 // overlay adds the notes that stood beside a reference, and writes a const as an enum.

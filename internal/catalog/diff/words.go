@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -27,24 +26,10 @@ func (l *list) text(at *path, before, after *node) {
 	}
 }
 
-// words is a word diff. Text that takes too long, or more than that many spans, is shown in larger pieces, and is still whole.
-func (e edit) words(limit int) []*icev1.Span {
-	if e.before != "" && e.after != "" && limit > 0 {
-		if spans := compareWords(e.before, e.after); len(spans) <= limit {
-			return spans
-		}
-	}
-	whole := []*icev1.Span{{Kind: icev1.DiffKind_DIFF_KIND_REMOVED, Text: e.before}, {Kind: icev1.DiffKind_DIFF_KIND_ADDED, Text: e.after}}
-	return slices.DeleteFunc(whole, func(span *icev1.Span) bool { return span.Text == "" })
-}
-
 const unchanged = icev1.DiffKind_DIFF_KIND_UNSPECIFIED
 
-var spanKinds = map[diffmatchpatch.Operation]icev1.DiffKind{
-	diffmatchpatch.DiffInsert: icev1.DiffKind_DIFF_KIND_ADDED, diffmatchpatch.DiffDelete: icev1.DiffKind_DIFF_KIND_REMOVED,
-}
-
-func compareWords(before, after string) (spans []*icev1.Span) {
+// words is a word diff. What differs is shown in larger pieces if it takes too long, or more than limit spans, and is still whole.
+func (e edit) words(limit int) (spans []*icev1.Span) {
 	add := func(kind icev1.DiffKind, text string) {
 		if last := len(spans) - 1; last >= 0 && spans[last].Kind == kind {
 			spans[last].Text += text
@@ -52,10 +37,45 @@ func compareWords(before, after string) (spans []*icev1.Span) {
 			spans = append(spans, &icev1.Span{Kind: kind, Text: text})
 		}
 	}
-	start, end := sharedEnds(before, after)
-	before, after = before[len(start):len(before)-len(end)], after[len(start):len(after)-len(end)]
+	start, end := e.sharedEnds()
+	before, after := e.before[len(start):len(e.before)-len(end)], e.after[len(start):len(e.after)-len(end)]
+	pieces := []diffmatchpatch.Diff{{Type: diffmatchpatch.DiffDelete, Text: before}, {Type: diffmatchpatch.DiffInsert, Text: after}}
+	if before != "" && after != "" && limit > 0 {
+		if finer := compareWords(before, after); len(finer) <= limit {
+			pieces = finer
+		}
+	}
 	add(unchanged, start)
+	for _, piece := range pieces {
+		add(spanKinds[piece.Type], piece.Text)
+	}
+	add(unchanged, end)
+	return spans
+}
 
+// sharedEnds is what both texts begin and end with, in whole words. After most edits, that leaves little to compare.
+func (e edit) sharedEnds() (start, end string) {
+	const separators = " ,"
+	a, b := e.before, e.after
+	shorter, n := min(len(a), len(b)), 0
+	for n < shorter && a[n] == b[n] {
+		n++
+	}
+	start = a[:strings.LastIndexAny(a[:n], separators)+1]
+	for n = 0; n < shorter-len(start) && a[len(a)-1-n] == b[len(b)-1-n]; {
+		n++
+	}
+	if i := strings.IndexAny(a[len(a)-n:], separators); i >= 0 {
+		end = a[len(a)-n+i:]
+	}
+	return start, end
+}
+
+var spanKinds = map[diffmatchpatch.Operation]icev1.DiffKind{
+	diffmatchpatch.DiffInsert: icev1.DiffKind_DIFF_KIND_ADDED, diffmatchpatch.DiffDelete: icev1.DiffKind_DIFF_KIND_REMOVED,
+}
+
+func compareWords(before, after string) []diffmatchpatch.Diff {
 	// The library compares runes, so each word becomes one, past the surrogates.
 	const firstRune = 0x10000
 	var vocabulary []string
@@ -72,31 +92,15 @@ func compareWords(before, after string) (spans []*icev1.Span) {
 	}
 	engine := diffmatchpatch.New()
 	engine.DiffTimeout = 100 * time.Millisecond
-	for _, piece := range engine.DiffCleanupSemantic(engine.DiffMainRunes(asRunes(before), asRunes(after), false)) {
+	pieces := engine.DiffCleanupSemantic(engine.DiffMainRunes(asRunes(before), asRunes(after), false))
+	for i, piece := range pieces {
 		var text strings.Builder
 		for _, r := range piece.Text {
 			text.WriteString(vocabulary[r-firstRune])
 		}
-		add(spanKinds[piece.Type], text.String())
+		pieces[i].Text = text.String()
 	}
-	add(unchanged, end)
-	return spans
-}
-
-// sharedEnds is what both texts begin and end with, up to a space. After most edits, that leaves little to be split into words.
-func sharedEnds(a, b string) (start, end string) {
-	shorter, n := min(len(a), len(b)), 0
-	for n < shorter && a[n] == b[n] {
-		n++
-	}
-	start = a[:strings.LastIndexByte(a[:n], ' ')+1]
-	for n = 0; n < shorter-len(start) && a[len(a)-1-n] == b[len(b)-1-n]; {
-		n++
-	}
-	if space := strings.IndexByte(a[len(a)-n:], ' '); space >= 0 {
-		end = a[len(a)-n+space:]
-	}
-	return start, end
+	return pieces
 }
 
 // wordLength takes a run of letters and digits, or else one character. Chinese has no spaces, so each of its characters is a word.

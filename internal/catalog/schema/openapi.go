@@ -48,7 +48,7 @@ func hasOpenAPISpelling(value *exactjson.Node) bool {
 func outline(value *exactjson.Node) any {
 	switch text := value.JSON(); {
 	case text == "true" || text == "false":
-		return true
+		return text == "true"
 	case text == `"file"`:
 		return "file"
 	case value.IsObject():
@@ -57,6 +57,7 @@ func outline(value *exactjson.Node) any {
 	return nil
 }
 
+// isOpenAPISpelling must read no more of a value than outline keeps.
 func isOpenAPISpelling(keyword string, value any) bool {
 	switch keyword {
 	case "nullable", "x-nullable", "exclusiveMinimum", "exclusiveMaximum", "required":
