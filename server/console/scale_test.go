@@ -27,6 +27,7 @@ func TestEveryPageOfALargeTenant(t *testing.T) {
 	file := filepath.Join(CatalogDir(t), "lark-en.json")
 	s, ctx := newScene(t, Prod), t.Context()
 	b, bin := s.tab(), t.TempDir()
+	devtest.DependOnSources(t)
 	require.NoError(t, devtest.Build(devtest.ProjectRoot, bin))
 	s.importMembers(2000)
 	waiting := s.addLargeApp("lark", file)

@@ -94,15 +94,20 @@ func boundEffect(keyword string, before, after *node) effect {
 	if keyword == "minLength" || keyword == "minItems" || keyword == "minProperties" {
 		unset = "0"
 	}
-	switch old, bound := cmp.Or(before.JSON(), unset), cmp.Or(after.JSON(), unset); {
+	old, bound := cmp.Or(before.JSON(), unset), cmp.Or(after.JSON(), unset)
+	switch {
 	case before != nil && !before.IsNumber() || after != nil && !after.IsNumber():
 		return unknown
 	case bound == "":
 		return widens
-	case old == "" || compareNumbers(bound, old) == bounds[keyword]:
+	case old == "":
 		return narrows
-	case compareNumbers(bound, old) == 0:
+	}
+	switch compareNumbers(bound, old) {
+	case 0:
 		return 0
+	case bounds[keyword]:
+		return narrows
 	}
 	return widens
 }

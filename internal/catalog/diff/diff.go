@@ -67,7 +67,7 @@ func Compare(before, after Index) (counts *icev1.ToolCounts, differing []string)
 	return counts, differing
 }
 
-// Tools describes the named tools, which must differ, but for their findings. Each one's changes come the gravest first.
+// Tools describes the named tools, which must differ. Each one's changes come the gravest first. It leaves the findings to the caller.
 func Tools(before, after Side, names []string) []*icev1.ToolDiff {
 	diffs := make([]*icev1.ToolDiff, len(names))
 	catalog.InParallel(len(names), func(i int) {
